@@ -1,0 +1,1 @@
+"""Fast offline speaker recognition."""

@@ -1,0 +1,150 @@
+"""Argument checks that the compiled kernels and their NumPy reference share.
+
+Each function returns the kernel's arrays as it needs them: C-contiguous, aligned and of one
+floating type, which is float32 if the data is and float64 otherwise.
+"""
+
+from __future__ import annotations
+
+import math
+import operator
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from fastspk._types import Floats, Integers
+
+PENALTIES = ("l2", "l1")
+# Loose enough for a Gram matrix that was centred in float32.
+_SYMMETRY_TOLERANCE = 1e-2
+
+
+def floats(
+    name: str, value: ArrayLike, shape: tuple[int | None, ...], dtype: DTypeLike | None = None
+) -> Floats:
+    """`value` as an array of the given shape, in which None stands for any length."""
+    array = np.asarray(value)
+    if array.dtype.kind not in "fiub":
+        raise ValueError(f"{name} must hold real numbers, not {array.dtype}")
+    if array.ndim != len(shape) or any(n not in (None, m) for n, m in zip(shape, array.shape, strict=True)):
+        expected = ", ".join("any" if n is None else str(n) for n in shape)
+        raise ValueError(f"{name} must have shape ({expected}), not {array.shape}")
+    if dtype is None:
+        dtype = np.float32 if array.dtype == np.float32 else np.float64
+    array = np.ascontiguousarray(array, dtype)
+    return array if array.flags.aligned else array.copy()
+
+
+def finite(
+    name: str, value: ArrayLike, shape: tuple[int | None, ...], dtype: DTypeLike | None = None
+) -> Floats:
+    """As `floats`, and free of NaN and infinity."""
+    array = floats(name, value, shape, dtype)
+    # One BLAS pass with no temporary; only a sum that overflows needs the slow look.
+    if not math.isfinite(np.vdot(array, array)) and not np.isfinite(array).all():
+        raise ValueError(f"{name} holds NaN or infinity")
+    return array
+
+
+def number(name: str, value: Any, *, zero: bool = False) -> float:
+    """A finite number above zero, or from zero up if `zero` is set."""
+    if not (math.isfinite(value) and (value >= 0 if zero else value > 0)):
+        raise ValueError(f"{name} must be finite and {'at least' if zero else 'above'} 0, not {value!r}")
+    return float(value)
+
+
+def square(name: str, value: ArrayLike) -> Floats:
+    """A square matrix. These are large, so the kernel looks for NaN in its own first pass."""
+    array = floats(name, value, (None, None))
+    if array.shape[0] != array.shape[1] or not array.size:
+        raise ValueError(f"{name} must be a square matrix with at least one row, not of shape {array.shape}")
+    return array
+
+
+def _rows(name: str, value: ArrayLike, columns: int | None = None, dtype: DTypeLike | None = None) -> Floats:
+    array = finite(name, value, (None, columns), dtype)
+    if not array.size:
+        raise ValueError(f"{name} needs at least one row and one column, but has shape {array.shape}")
+    return array
+
+
+def rbf_gram(X: ArrayLike, Y: ArrayLike | None, gamma: float) -> tuple[Floats, Floats, float]:
+    X = finite("X", X, (None, None))
+    if Y is None:
+        return X, X, number("gamma", gamma, zero=True)
+    Y = finite("Y", Y, (None, X.shape[1]))
+    dtype = np.promote_types(X.dtype, Y.dtype)
+    return X.astype(dtype, copy=False), Y.astype(dtype, copy=False), number("gamma", gamma, zero=True)
+
+
+def rbf_project(
+    X: ArrayLike, basis: ArrayLike, coefficients: ArrayLike, gamma: float
+) -> tuple[Floats, Floats, Floats, float]:
+    X = finite("X", X, (None, None))
+    basis = _rows("basis", basis, X.shape[1], X.dtype)
+    coefficients = finite("coefficients", coefficients, (len(basis), None), X.dtype)
+    return X, basis, coefficients, number("gamma", gamma, zero=True)
+
+
+def top_eigenpairs(A: ArrayLike, k: int) -> tuple[Floats, int]:
+    A, k = square("A", A), operator.index(k)
+    if not 1 <= k <= len(A):
+        raise ValueError(f"k must be from 1 to {len(A)}, the size of A, not {k}")
+    # A symmetric matrix maps a vector alike from both sides: two passes, where A - A.T would be slow.
+    probe = np.cos(np.arange(len(A), dtype=A.dtype) ** 2)
+    with np.errstate(all="ignore"):
+        left, right = probe @ A, A @ probe
+        asymmetry = np.abs(left - right).max()
+    if not math.isfinite(asymmetry):
+        raise ValueError("A holds NaN or infinity")
+    if asymmetry > _SYMMETRY_TOLERANCE * np.abs(right).max():
+        raise ValueError("A must be symmetric")
+    return A, k
+
+
+def fobos_step(
+    W: ArrayLike, X: ArrayLike, y: ArrayLike, step: float, alpha: float, penalty: str
+) -> tuple[Floats, Floats, Integers, float, float]:
+    X = _rows("X", X)
+    W = _rows("W", W, X.shape[1], X.dtype)
+    y = np.asarray(y)
+    if y.shape != (len(X),) or y.dtype.kind not in "iu":
+        raise ValueError(
+            f"y must be {len(X)} integers, one for each row of X, not {y.dtype} of shape {y.shape}"
+        )
+    if y.min() < 0 or y.max() >= len(W):
+        raise ValueError(f"y must be class indices from 0 to {len(W) - 1}, but spans {y.min()} to {y.max()}")
+    if penalty not in PENALTIES:
+        raise ValueError(f"penalty must be one of {PENALTIES}, not {penalty!r}")
+    return W, X, y.astype(np.int64), number("step", step, zero=True), number("alpha", alpha, zero=True)
+
+
+def gmm(
+    X: ArrayLike, weights: ArrayLike, means: ArrayLike, variances: ArrayLike
+) -> tuple[Floats, Floats, Floats, Floats]:
+    X = finite("X", X, (None, None))
+    means = _rows("means", means, X.shape[1], X.dtype)
+    weights = finite("weights", weights, (len(means),), X.dtype)
+    variances = finite("variances", variances, means.shape, X.dtype)
+    if weights.min() < 0 or not weights.any():
+        raise ValueError("weights must be at least 0, and not all 0")
+    if variances.min() <= 0:
+        raise ValueError("variances must be above 0")
+    return X, weights, means, variances
+
+
+def band_power(
+    samples: ArrayLike, window: ArrayLike, hop: int, filters: ArrayLike
+) -> tuple[Floats, Floats, int, Floats]:
+    samples = finite("samples", samples, (None,))
+    window = finite("window", window, (None,), samples.dtype)
+    filters = _rows("filters", filters, None, samples.dtype)
+    size = 2 * (filters.shape[1] - 1)
+    if size < 32 or size & (size - 1):
+        raise ValueError(f"filters must have 2**n + 1 columns, 17 or more, not {filters.shape[1]}")
+    if not 1 <= len(window) <= size:
+        raise ValueError(f"window must have from 1 to {size} samples, the FFT size, not {len(window)}")
+    if operator.index(hop) < 1:
+        raise ValueError(f"hop must be at least 1, not {hop}")
+    return samples, window, hop, filters

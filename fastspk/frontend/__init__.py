@@ -1,0 +1,1 @@
+"""From samples to frames: spectrum, voice activity, cepstra, pitch and augmentation."""

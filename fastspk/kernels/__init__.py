@@ -1,0 +1,1 @@
+from fastspk.reference import *  # until the extension is built

@@ -1,0 +1,22 @@
+"""Every kernel in plain NumPy, to test and time `fastspk.kernels` against.
+
+The functions have the same names, arguments and results, and are documented there.
+"""
+
+from fastspk.reference.eigen import top_eigenpairs
+from fastspk.reference.fobos import fobos_step
+from fastspk.reference.gmm import gmm_log_likelihood, gmm_posteriors, gmm_statistics
+from fastspk.reference.gram import double_center, rbf_gram, rbf_project
+from fastspk.reference.spectrum import band_power
+
+__all__ = [
+    "band_power",
+    "double_center",
+    "fobos_step",
+    "gmm_log_likelihood",
+    "gmm_posteriors",
+    "gmm_statistics",
+    "rbf_gram",
+    "rbf_project",
+    "top_eigenpairs",
+]

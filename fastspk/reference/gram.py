@@ -1,0 +1,40 @@
+"""RBF Gram matrices and their centring."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fastspk import _arguments
+from fastspk._types import Floats
+
+# Rows projected at once, which bounds the Gram matrix in memory.
+_BLOCK_ROWS = 4096
+
+
+def rbf_gram(X: ArrayLike, Y: ArrayLike | None = None, *, gamma: float) -> Floats:
+    X, Y, gamma = _arguments.rbf_gram(X, Y, gamma)
+    centre = Y.sum(axis=0) / max(len(Y), 1)
+    x, y = X - centre, Y - centre
+    distances = x @ (-2 * y.T)
+    distances += np.square(x).sum(axis=1)[:, None]
+    distances += np.square(y).sum(axis=1)
+    np.maximum(distances, 0, out=distances)
+    if Y is X:
+        np.fill_diagonal(distances, 0)
+    distances *= -gamma
+    return np.exp(distances, out=distances)
+
+
+def rbf_project(X: ArrayLike, basis: ArrayLike, coefficients: ArrayLike, *, gamma: float) -> Floats:
+    X, basis, coefficients, gamma = _arguments.rbf_project(X, basis, coefficients, gamma)
+    blocks = np.split(X, range(_BLOCK_ROWS, len(X), _BLOCK_ROWS))
+    return np.vstack([rbf_gram(block, basis, gamma=gamma) @ coefficients for block in blocks])
+
+
+def double_center(K: ArrayLike) -> Floats:
+    K = _arguments.square("K", K)
+    row_means = K.mean(axis=1, dtype=np.float64)
+    if not np.isfinite(row_means).all():
+        raise ValueError("K holds NaN or infinity")
+    centred = K - K.mean(axis=0, dtype=np.float64).astype(K.dtype)
+    centred -= (row_means - row_means.mean()).astype(K.dtype)[:, None]
+    return centred

@@ -1,0 +1,17 @@
+"""Short-time power in the bands of a filter bank."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import fft
+
+from fastspk import _arguments
+from fastspk._types import Floats
+
+
+def band_power(samples: ArrayLike, window: ArrayLike, hop: int, filters: ArrayLike) -> Floats:
+    samples, window, hop, filters = _arguments.band_power(samples, window, hop, filters)
+    if len(samples) < len(window):
+        return np.empty((0, len(filters)), samples.dtype)
+    frames = np.lib.stride_tricks.sliding_window_view(samples, len(window))[::hop]
+    spectrum = fft.rfft(frames * window, 2 * (filters.shape[1] - 1))
+    return (spectrum.real**2 + spectrum.imag**2) @ filters.T
