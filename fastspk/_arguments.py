@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 import operator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -148,3 +148,46 @@ def band_power(
     if operator.index(hop) < 1:
         raise ValueError(f"hop must be at least 1, not {hop}")
     return samples, window, hop, filters
+
+
+class VadSettings(NamedTuple):
+    """What both forms of `entropy_vad` decide by. Lengths are in frames of 10 ms."""
+
+    # Bands are summed into this many groups, each wide enough for its noise power to be steady.
+    groups: int = 16
+    # The noise floor is the least power this near: even fast speech dips within that time.
+    floor_reach: int = 160
+    # Peaks are the greatest this near: longer than a pause, shorter than a conversation.
+    peak_reach: int = 1000
+    # A frame this far below the loudest is digital silence, which says nothing of the noise.
+    silence: float = 1e-9
+    # Nor do the frames whose averages and windows reach into it.
+    silence_reach: int = 6
+    # White noise added to each group, as a share of the peak power. Fainter detail is not speech.
+    faint: float = 2e-6
+    # Decibels of evidence for each nat by which the entropy falls short of noise's.
+    entropy_weight: float = 2.5
+    # Steady noise stays under this evidence (dB).
+    least_threshold: float = 4.0
+    # Noise that varies does not, so the threshold rises to this share of the peak evidence.
+    peak_share: float = 0.3
+    # Shorter gaps lie inside a word.
+    gap: int = 15
+    # Speech moves at least this share of its whitened power between groups in the time of a
+    # phoneme. Tones and bursts of noise move less.
+    least_change: float = 0.12
+    phoneme: int = 8
+    # Word endings fade into noise: a frame of hangover for every so many dB that the peak
+    # evidence is short of `clear`. Onsets are sharper and get half as much.
+    fade: float = 2.5
+    clear: float = 44.0
+
+
+VAD_SETTINGS = VadSettings()
+
+
+def entropy_vad(power: ArrayLike) -> Floats:
+    power = finite("power", power, (None, None), np.float32)
+    if not power.shape[1] or power.shape[1] % VAD_SETTINGS.groups:
+        raise ValueError(f"power must have a multiple of {VAD_SETTINGS.groups} bands, not {power.shape[1]}")
+    return power

@@ -8,10 +8,12 @@ from fastspk.reference.fobos import fobos_step
 from fastspk.reference.gmm import gmm_log_likelihood, gmm_posteriors, gmm_statistics
 from fastspk.reference.gram import double_center, rbf_gram, rbf_project
 from fastspk.reference.spectrum import band_power
+from fastspk.reference.vad import entropy_vad
 
 __all__ = [
     "band_power",
     "double_center",
+    "entropy_vad",
     "fobos_step",
     "gmm_log_likelihood",
     "gmm_posteriors",

@@ -1,0 +1,17 @@
+"""Voice activity from whitened spectral entropy and energy."""
+
+from numpy.typing import ArrayLike
+
+from fastspk import _arguments
+from fastspk._types import Floats, Mask
+
+
+def entropy_vad(power: ArrayLike) -> tuple[Mask, Floats, Floats, Floats]:
+    """Which frames of a (frames, bands) power spectrogram with a 10 ms hop hold speech.
+
+    Returns four (frames,) arrays: the decision, the entropy (nats) of the spectrum divided by the
+    noise floor, the evidence for speech (dB) and its threshold (dB). The arithmetic is float32.
+    """
+    from fastspk.kernels.vad_loops import detect
+
+    return detect(_arguments.entropy_vad(power), _arguments.VAD_SETTINGS)
