@@ -1,0 +1,131 @@
+"""The forms that a clip can take, and how to get at the bytes of an encoded one."""
+
+from __future__ import annotations
+
+import io
+import math
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from numbers import Real
+from pathlib import Path
+from typing import IO, Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fastspk.errors import AudioError
+from fastspk.io.text import printable
+
+# Decoders seek, so a pipe is first copied to a temporary file. An endless one must not fill the disk.
+MAX_PIPED_BYTES = 4 << 30
+
+
+@dataclass(frozen=True)
+class Segment:
+    """The part of `source` from `start` to `end`, in seconds. An end of None is the source's own."""
+
+    source: Audio
+    start: float = 0.0
+    end: float | None = None
+
+    def __post_init__(self) -> None:
+        if not (0 <= self.start < math.inf and (self.end is None or self.start < self.end < math.inf)):
+            raise AudioError(f"{clip_name(self)}: a segment needs 0 <= start < end")
+
+
+@dataclass(frozen=True)
+class Command:
+    """A shell command that writes an audio file to its standard output. It runs at each reading."""
+
+    text: str
+
+
+Audio: TypeAlias = str | os.PathLike[str] | IO[bytes] | tuple[ArrayLike, float] | Segment | Command
+
+
+def is_audio(value: Any) -> bool:
+    """Whether `value` is meant as one clip, not a collection of clips.
+
+    Near misses, such as a bare array, count as one clip, so that reading them says what is wrong.
+    """
+    if isinstance(value, tuple | list):
+        return any(isinstance(item, Real) for item in value[:2])
+    if isinstance(value, np.ndarray):
+        return value.dtype.kind in "fiuc"
+    return isinstance(value, str | bytes | os.PathLike | Segment | Command) or _is_file(value)
+
+
+def _is_file(value: Any) -> bool:
+    return callable(getattr(value, "read", None))
+
+
+def clip_name(audio: Any, index: int | None = None) -> str:
+    """What to call a clip in a message. One with no name of its own goes by its `index` in the batch."""
+    if isinstance(audio, Segment):
+        end = "end" if audio.end is None else f"{audio.end:.10g} s"
+        return f"{clip_name(audio.source, index)} [{audio.start:.10g} s to {end}]"
+    if isinstance(audio, Command):
+        return printable(f"{audio.text} |")
+    name = getattr(audio, "name", None) if _is_file(audio) else audio
+    if isinstance(name, str | os.PathLike):
+        return printable(os.fsdecode(name)) or '""'
+    return "clip" if index is None else f"clip {index}"
+
+
+@contextmanager
+def open_seekable(source: Any) -> Iterator[IO[bytes]]:
+    """The bytes of a path, command or file object. A caller's file stays open, at the position it had."""
+    with ExitStack() as stack:
+        if isinstance(source, Command):
+            file = stack.enter_context(_output_of(source))
+        elif isinstance(source, str | os.PathLike):
+            if "\0" in str(source):
+                raise AudioError("a path cannot hold a NUL character")
+            file = stack.enter_context(Path(source).open("rb", buffering=0))
+        elif not _is_file(source):
+            hint = "; wrap a file's bytes in io.BytesIO" if isinstance(source, bytes) else ""
+            raise AudioError(
+                "audio is a path, a binary file object or a (samples, sample_rate) pair such as "
+                f"(samples, 16000), not a bare {type(source).__name__}{hint}"
+            )
+        elif isinstance(source, io.TextIOBase) or getattr(source, "closed", False):
+            raise AudioError('the file must be open, in binary mode ("rb")')
+        else:
+            file = source
+        if hasattr(file, "seekable") and file.seekable():
+            stack.callback(file.seek, file.tell())
+            yield file
+        else:
+            yield stack.enter_context(_copy_of(file))
+
+
+@contextmanager
+def _copy_of(pipe: IO[bytes]) -> Iterator[IO[bytes]]:
+    import tempfile
+
+    with tempfile.TemporaryFile() as copy:
+        while data := pipe.read(1 << 20):
+            if copy.tell() + len(data) > MAX_PIPED_BYTES:
+                raise AudioError(f"piped audio is limited to {MAX_PIPED_BYTES >> 30} GiB")
+            copy.write(data)
+        yield copy
+
+
+@contextmanager
+def _output_of(command: Command) -> Iterator[IO[bytes]]:
+    import tempfile
+    from subprocess import DEVNULL, PIPE, Popen
+
+    with (
+        tempfile.TemporaryFile() as log,
+        Popen(command.text, shell=True, stdin=DEVNULL, stdout=PIPE, stderr=log) as process,
+    ):
+        assert process.stdout is not None
+        with _copy_of(process.stdout) as output:
+            if status := process.wait():
+                log.seek(0)
+                last_line = log.read().decode(errors="replace").strip().rpartition("\n")[2]
+                raise AudioError(f"the command failed with status {status}: {printable(last_line)}")
+            yield output
