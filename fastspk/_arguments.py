@@ -165,6 +165,8 @@ class VadSettings(NamedTuple):
     silence_reach: int = 6
     # White noise added to each group, as a share of the peak power. Fainter detail is not speech.
     faint: float = 2e-6
+    # Rumble swings more than other noise, so the lowest group's floor is raised by this factor.
+    rumble: float = 1.6
     # Decibels of evidence for each nat by which the entropy falls short of noise's.
     entropy_weight: float = 2.5
     # Steady noise stays under this evidence (dB).
@@ -173,10 +175,10 @@ class VadSettings(NamedTuple):
     peak_share: float = 0.3
     # Shorter gaps lie inside a word.
     gap: int = 15
-    # Speech moves at least this share of its whitened power between groups in the time of a
-    # phoneme. Tones and bursts of noise move less.
-    least_change: float = 0.12
-    phoneme: int = 8
+    # In most pairs of speech frames `lag` apart, the whitened spectra differ by this share of their
+    # sum. In a tone or a burst of noise they do not.
+    least_change: float = 0.16
+    lag: int = 6
     # Word endings fade into noise: a frame of hangover for every so many dB that the peak
     # evidence is short of `clear`. Onsets are sharper and get half as much.
     fade: float = 2.5

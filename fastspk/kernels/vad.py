@@ -1,5 +1,6 @@
 """Voice activity from whitened spectral entropy and energy."""
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from fastspk import _arguments
@@ -14,4 +15,8 @@ def entropy_vad(power: ArrayLike) -> tuple[Mask, Floats, Floats, Floats]:
     """
     from fastspk.kernels.vad_loops import detect
 
-    return detect(_arguments.entropy_vad(power), _arguments.VAD_SETTINGS)
+    power = _arguments.entropy_vad(power)
+    speech, trace = np.zeros(len(power), bool), np.empty((3, len(power)), np.float32)
+    if len(power):
+        detect(power, speech, trace, _arguments.VAD_SETTINGS)
+    return speech, trace[0], trace[1], trace[2]

@@ -10,7 +10,7 @@ from fastspk._types import Floats, Mask
 from fastspk.kernels._jit import entry, inner
 
 _DB_PER_NAT = float32(10 / math.log(10))
-_TINY = float32(1e-30)
+_TINY, _THIRD = float32(1e-30), float32(1 / 3)
 _ROOT_HALF_BITS = int(float32(0.5**0.5).view(np.int32))
 # Stands for "no floor seen yet". Fast maths rules out infinity, and powers are scaled to 1 at most.
 _UNSEEN = float32(1e9)
@@ -48,103 +48,102 @@ def _spread_least(values: Floats, reach: int, spare: Floats) -> None:
 
 
 @inner
-def _pool(power: Floats, groups: int) -> tuple[Floats, Floats]:
-    """Each group's power summed over three frames, and each frame's own total power."""
-    frames, width = len(power), power.shape[1] // groups
-    pooled, total = np.empty((groups, frames), float32), np.empty(frames, float32)
-    padded = np.empty((groups, frames + 2), float32)
+def _pool(power: Floats, spectra: Floats, total: Floats, spare: Floats) -> None:
+    """Fill in each group's mean power over three frames and each frame's own total, which peaks at 1."""
+    groups, frames = spectra.shape
+    width, loudest = power.shape[1] // groups, _TINY
     for t in range(frames):
+        whole = float32(0)
         for g in range(groups):
             part = float32(0)
             for band in range(width):
                 part += power[t, uint64(g * width + band)]
-            padded[g, t + 1] = part
-    total[:] = 0
-    for g in range(groups):
-        padded[g, 0], padded[g, frames + 1] = padded[g, 1], padded[g, frames]
-        for t in range(frames):
-            pooled[g, t] = padded[g, t] + padded[g, t + 1] + padded[g, t + 2]
-            total[t] += padded[g, t + 1]
-    return pooled, total
-
-
-@inner
-def _whiten(spectra: Floats, total: Floats, settings: VadSettings) -> None:
-    """Divide each group by its noise floor: the least mean of nine frames nearby."""
-    frames = len(total)
-    loudest = _TINY
-    for t in range(frames):
-        loudest = max(loudest, total[t])
+            spectra[g, t] = part
+            whole += part
+        total[t], loudest = whole, max(loudest, whole)
     scale = float32(1) / loudest
-    work, spare = np.empty((3, frames), float32), np.empty(3 * frames, float32)
-    faint, barred, floor = work[0], work[1], work[2]
     for t in range(frames):
-        faint[t] = -max(total[t] * scale, float32(settings.silence))
-        barred[t] = -_UNSEEN if total[t] * scale < settings.silence else float32(0)
-    _spread_least(faint, settings.peak_reach, spare)
-    _spread_least(barred, settings.silence_reach, spare)
-    share, scale = float32(-settings.faint), scale / float32(3)
-    for g in range(len(spectra)):
-        floor[:] = _UNSEEN
-        for t in range(frames - 6):
-            nine = spectra[g, t] + spectra[g, t + 3] + spectra[g, t + 6]
-            floor[t + 3] = nine * scale / float32(3) - barred[t + 3]
-        _spread_least(floor, settings.floor_reach, spare)
+        total[t] *= scale
+    for g in range(groups):
         for t in range(frames):
-            spectra[g, t] = (spectra[g, t] * scale + share * faint[t]) / (floor[t] + share * faint[t])
+            spare[t + 1] = spectra[g, t] * scale
+        spare[0], spare[frames + 1] = spare[1], spare[frames]
+        for t in range(frames):
+            spectra[g, t] = (spare[t] + spare[t + 1] + spare[t + 2]) * _THIRD
 
 
 @inner
-def _measure(white: Floats, settings: VadSettings) -> tuple[Floats, Floats, Floats]:
-    """Each frame's entropy, its evidence, and the share of its power that has moved a phoneme later."""
+def _whiten(spectra: Floats, total: Floats, spare: Floats, settings: VadSettings) -> None:
+    """Divide each group by its noise floor, the least mean of nine frames nearby. No ratio is under 1."""
+    groups, frames = spectra.shape
+    peak, barred, floor = np.empty(frames, float32), np.empty(frames, float32), np.empty(frames, float32)
+    silence, faint = float32(settings.silence), float32(settings.faint)
+    # These two are negated, so that the least is the greatest.
+    for t in range(frames):
+        peak[t] = -max(total[t], silence)
+        barred[t] = -_UNSEEN if total[t] < silence else float32(0)
+    _spread_least(peak, settings.peak_reach, spare)
+    _spread_least(barred, settings.silence_reach, spare)
+    for g in range(groups):
+        for t in range(frames):
+            floor[t] = _UNSEEN
+        for t in range(frames - 6):
+            floor[t + 3] = (spectra[g, t] + spectra[g, t + 3] + spectra[g, t + 6]) * _THIRD - barred[t + 3]
+        _spread_least(floor, settings.floor_reach, spare)
+        margin = float32(settings.rumble if g == 0 else 1.0)
+        for t in range(frames):
+            ratio = (spectra[g, t] - faint * peak[t]) / (margin * floor[t] - faint * peak[t])
+            spectra[g, t] = max(ratio, float32(1))
+
+
+@inner
+def _measure(white: Floats, entropy: Floats, evidence: Floats, change: Floats, settings: VadSettings) -> None:
+    """Fill in each frame's entropy, its evidence, and how much the frame `lag` later differs from it."""
     groups, frames = white.shape
-    work = np.empty((4, frames), float32)
-    total, entropy, evidence, change = work[0], work[1], work[2], work[3]
+    total, lag = np.empty(frames, float32), settings.lag
     for t in range(frames):
         total[t] = entropy[t] = change[t] = 0
     for g in range(groups):
         for t in range(frames):
-            white[g, t] = max(white[g, t], float32(1))
             total[t] += white[g, t]
-    for g in range(groups):
-        shares, later = white[g], white[g, settings.phoneme :]
-        for t in range(frames):
-            shares[t] /= total[t]
-            entropy[t] -= shares[t] * _log(shares[t])
-        for t in range(len(later)):
-            change[t] += float32(0.5) * abs(later[t] - shares[t])
+            entropy[t] -= white[g, t] * _log(white[g, t])
+        for t in range(frames - lag):
+            change[t] += abs(white[g, uint64(t + lag)] - white[g, t])
+    for t in range(frames - lag):
+        change[t] /= total[t] + total[uint64(t + lag)]
     flat, weight = _log(float32(groups)), float32(settings.entropy_weight)
     for t in range(frames):
-        evidence[t] = _DB_PER_NAT * (_log(total[t]) - flat) + weight * (flat - entropy[t])
-    return entropy, evidence, change
+        energy = _log(total[t])
+        entropy[t] = entropy[t] / total[t] + energy
+        evidence[t] = _DB_PER_NAT * (energy - flat) + weight * (flat - entropy[t])
 
 
 @entry
-def detect(power: Floats, settings: VadSettings) -> tuple[Mask, Floats, Floats, Floats]:
+def detect(power: Floats, speech: Mask, trace: Floats, settings: VadSettings) -> None:
+    """Set the frames of `speech` that hold speech, and fill in the entropy, evidence and threshold."""
     frames = len(power)
-    spectra, total = _pool(power, settings.groups)
-    _whiten(spectra, total, settings)
-    entropy, evidence, change = _measure(spectra, settings)
-    peak, threshold = np.empty(frames, float32), np.empty(frames, float32)
+    entropy, evidence, threshold = trace[0], trace[1], trace[2]
+    spectra, spare = np.empty((settings.groups, frames), float32), np.empty(3 * frames, float32)
+    total, change, peak = np.empty(frames, float32), np.empty(frames, float32), np.empty(frames, float32)
+    _pool(power, spectra, total, spare)
+    _whiten(spectra, total, spare, settings)
+    _measure(spectra, entropy, evidence, change, settings)
     for t in range(frames):
         peak[t] = -evidence[t]
-    _spread_least(peak, settings.peak_reach, np.empty(3 * frames, float32))
+    _spread_least(peak, settings.peak_reach, spare)
     for t in range(frames):
         peak[t] = -peak[t]
         threshold[t] = max(settings.least_threshold, settings.peak_share * peak[t])
 
-    speech = np.empty(frames, np.bool_)
-    speech[:] = False
-    first, last, surplus = -1, -1, 0.0
+    first, last, votes = -1, -1, 0
     for t in range(frames + settings.gap + 1):
         if t < frames and evidence[t] > threshold[t]:
-            first, last, before = (t if first < 0 else first), t, t - settings.phoneme
+            first, last, before = (t if first < 0 else first), t, t - settings.lag
             if before >= first and evidence[before] > threshold[before]:
-                surplus += change[before] - settings.least_change
+                votes += 1 if change[before] > settings.least_change else -1
         elif first >= 0 and t - last > settings.gap:
-            if surplus > 0:
+            if votes > 0:
                 hangover = int(max(settings.clear - peak[last], 0.0) / settings.fade)
                 for u in range(max(first - hangover // 2, 0), min(last + 1 + hangover, frames)):
                     speech[u] = True
-            first, surplus = -1, 0.0
-    return speech, entropy, evidence, threshold
+            first, votes = -1, 0

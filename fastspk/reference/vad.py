@@ -21,17 +21,18 @@ def _whitened(power: Floats) -> Floats:
     slow[3:-3] = (smooth[:-6] + smooth[3:-3] + smooth[6:]) / 3
     slow[ndimage.maximum_filter1d(total < SETTINGS.silence, 2 * SETTINGS.silence_reach + 1)] = np.inf
     floor = ndimage.minimum_filter1d(slow, 2 * SETTINGS.floor_reach + 1, axis=0)
+    floor[:, 0] *= SETTINGS.rumble
     return np.maximum((smooth + faint) / (floor + faint), 1)
 
 
-def _utterances(above: Mask, shares: Floats, peak: Floats) -> Mask:
+def _utterances(above: Mask, white: Floats, peak: Floats) -> Mask:
     """Join the frames above the threshold into runs, keep those that change, and add the hangover."""
-    speech, lag = np.zeros(len(above), bool), SETTINGS.phoneme
-    change = np.abs(shares[lag:] - shares[:-lag]).sum(axis=1) / 2
-    surplus = (change - SETTINGS.least_change) * (above[lag:] & above[:-lag])
+    speech, lag = np.zeros(len(above), bool), SETTINGS.lag
+    change = np.abs(white[lag:] - white[:-lag]).sum(axis=1) / (white[lag:] + white[:-lag]).sum(axis=1)
+    votes = np.where(change > SETTINGS.least_change, 1, -1) * (above[lag:] & above[:-lag])
     frames = np.flatnonzero(above)
     for run in np.split(frames, np.flatnonzero(np.diff(frames) > SETTINGS.gap + 1) + 1):
-        if len(run) and surplus[run[0] : run[-1]].sum() > 0:
+        if len(run) and votes[run[0] : run[-1]].sum() > 0:
             hangover = int(max(SETTINGS.clear - peak[run[-1]], 0) / SETTINGS.fade)
             speech[max(run[0] - hangover // 2, 0) : run[-1] + 1 + hangover] = True
     return speech
@@ -46,4 +47,4 @@ def entropy_vad(power: ArrayLike) -> tuple[Mask, Floats, Floats, Floats]:
     evidence = 10 * np.log10(white.mean(axis=1)) + SETTINGS.entropy_weight * order
     peak = ndimage.maximum_filter1d(evidence, 2 * SETTINGS.peak_reach + 1)
     threshold = np.maximum(SETTINGS.least_threshold, SETTINGS.peak_share * peak)
-    return _utterances(evidence > threshold, shares, peak), entropy, evidence, threshold
+    return _utterances(evidence > threshold, white, peak), entropy, evidence, threshold
