@@ -193,3 +193,55 @@ def entropy_vad(power: ArrayLike) -> Floats:
     if not power.shape[1] or power.shape[1] % VAD_SETTINGS.groups:
         raise ValueError(f"power must have a multiple of {VAD_SETTINGS.groups} bands, not {power.shape[1]}")
     return power
+
+
+class PitchSettings(NamedTuple):
+    """What both forms of `centroid_pitch` decide by. Periods are sought at 4 kHz, and pulses at 16 kHz."""
+
+    # The spectrogram's framing at 16 kHz.
+    window: int = 410
+    hop: int = 160
+    # Zeros on each side of the samples, so that no window needs a bounds check.
+    padding: int = 512
+    # Correlations start at this lag and number 64, which puts their peaks between 60 and 670 Hz.
+    first_lag: int = 5
+    lags: int = 64
+    # A correlation sums this many hops. It starts `lead` samples (4 kHz) before the frame's middle,
+    # which centres it at a middling pitch.
+    hops: int = 3
+    lead: int = 72
+    # Subtracting a mean this long (4 kHz) removes rumble and spares the lowest voices.
+    rumble_span: int = 41
+    # This share of the loudest frame's energy is added to all, so that silence correlates with nothing.
+    energy_floor: float = 1e-7
+    # Peaks kept for each frame, and the height under which one could never win.
+    candidates: int = 4
+    least_height: float = 0.2
+    # Every multiple of the period correlates, so each octave down costs this much.
+    octave_cost: float = 0.03
+    # What "unvoiced" scores. It gains up to `quiet_bonus` as the frame's amplitude falls from
+    # `quiet` times the loudest frame's to nothing.
+    voicing: float = 0.55
+    quiet: float = 0.06
+    quiet_bonus: float = 1.0
+    # The costs of moving an octave between frames, and of starting or stopping the voice.
+    jump_cost: float = 0.5
+    switch_cost: float = 0.2
+    # The centroid search's Hann window holds two of the longest periods.
+    comb_window: int = 512
+    # A comb's teeth cover this share of the period.
+    tooth: float = 0.25
+    # Neighbouring frames may find the same cycle. Pulses nearer than this share of a period are one.
+    least_spacing: float = 0.6
+
+
+PITCH_SETTINGS = PitchSettings()
+
+
+def centroid_pitch(samples: ArrayLike) -> tuple[Floats, int]:
+    """The samples as float32, less their mean and padded, and the number of frames."""
+    samples, padding = finite("samples", samples, (None,), np.float32), PITCH_SETTINGS.padding
+    padded = np.zeros(len(samples) + 2 * padding, np.float32)
+    if len(samples):
+        np.subtract(samples, samples.mean(), out=padded[padding:-padding])
+    return padded, max((len(samples) - PITCH_SETTINGS.window) // PITCH_SETTINGS.hop + 1, 0)

@@ -37,7 +37,9 @@ _DCT = dct_matrix(MEL_BANDS, COEFFICIENTS)
 
 def mfcc_frames(samples: Floats, backend: str = "compiled") -> Floats:
     """`mfcc` of mono samples at 16 kHz, on the spectrogram's frames."""
-    power = kernels_for(backend).band_power(samples, _TAPER, HOP, _FILTERS)
+    # A Hamming window would leak a DC offset into every band.
+    centred = samples - samples.sum() / max(len(samples), 1)
+    power = kernels_for(backend).band_power(centred, _TAPER, HOP, _FILTERS)
     floor = max(_POWER_FLOOR * power.max(initial=0), np.finfo(np.float32).tiny)
     cepstra = np.log(np.maximum(power, floor, out=power), out=power) @ _DCT
     slopes = deltas(cepstra)
@@ -48,6 +50,6 @@ def mfcc(audio: Audio, *, channel: int | None = None, backend: str = "compiled")
     """(frames, 39): 13 cepstra from c0 on, their deltas and their double deltas.
 
     A frame is a 25.6 ms Hamming window, every 10 ms. The cepstra are of the natural logarithm of the
-    power in 40 mel bands from 0 to 8 kHz, so gain moves c0 alone.
+    power in 40 mel bands from 0 to 8 kHz, so gain moves c0 alone. The clip's mean is removed first.
     """
-    return mfcc_frames(read_audio(audio, channel), backend)
+    return mfcc_frames(read_audio(audio, channel=channel), backend)

@@ -88,7 +88,7 @@ def vad(
     `method="tracking"` follows the noise floor and weighs energy beside entropy. `"paper"` is the
     published detector, which makes far more errors and finds speech in anything.
     """
-    speech = speech_trace(read_audio(audio, channel), backend, method).speech
+    speech = speech_trace(read_audio(audio, channel=channel), backend, method).speech
     flips = np.flatnonzero(np.diff(speech, prepend=False, append=False))
     edges = frame_times(len(speech) + 1)[flips] - HOP / RATE / 2
     return [(start, end) for start, end in edges.reshape(-1, 2).tolist()]

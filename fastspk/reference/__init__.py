@@ -7,11 +7,13 @@ from fastspk.reference.eigen import top_eigenpairs
 from fastspk.reference.fobos import fobos_step
 from fastspk.reference.gmm import gmm_log_likelihood, gmm_posteriors, gmm_statistics
 from fastspk.reference.gram import double_center, rbf_gram, rbf_project
+from fastspk.reference.pitch import centroid_pitch
 from fastspk.reference.spectrum import band_power
 from fastspk.reference.vad import entropy_vad
 
 __all__ = [
     "band_power",
+    "centroid_pitch",
     "double_center",
     "entropy_vad",
     "fobos_step",
