@@ -75,7 +75,7 @@ def _is_ready(samples: Any, rate: Any) -> bool:
         and rate == RATE
         and 0 < len(samples) <= MAX_CLIP_SECONDS * RATE
         # One pass rules out NaN, infinity and an abnormal scale.
-        and QUIETEST_PEAK**2 <= np.vdot(samples, samples) / len(samples) <= 1
+        and QUIETEST_PEAK**2 <= float(np.vdot(samples, samples)) / len(samples) <= 1
     )
 
 

@@ -3,7 +3,7 @@
 import io
 import os
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from typing import IO, Any
 
 import soundfile
@@ -19,6 +19,8 @@ _HOW_TO_CONVERT = "convert it with: ffmpeg -i FILE converted.flac"
 _UNKNOWN_LENGTH = 2**63 - 1
 # The decoder rightly leaves an encoder's few frames of padding unread, but no more.
 _MP3_PADDING_BYTES = 4096
+# An MP3 frame borrows bits from those before it, so the first few after a seek decode to silence.
+_MP3_RUN_UP_FRAMES = 32 * 1152
 
 
 class _Decoder(soundfile.SoundFile):  # type: ignore[misc]
@@ -27,24 +29,39 @@ class _Decoder(soundfile.SoundFile):  # type: ignore[misc]
         # and fails at the end of a FLAC whose length is unknown. Explicit seeks still work.
         return False
 
+    def read(self, *arguments: Any, **options: Any) -> Floats:
+        try:
+            return super().read(*arguments, **options)
+        finally:
+            if isinstance(self.name, _Tail) and self.name.failure:
+                raise self.name.failure
+
     def can_seek(self) -> bool:
         return super().seekable()
 
 
 class _Tail:
-    """A file from `offset` on. It has no name, from which soundfile would guess a format."""
+    """A file from `offset` on, for libsndfile, which no exception can cross: it would only be printed.
+
+    It has no name, from which soundfile would guess a format.
+    """
 
     def __init__(self, file: IO[bytes], offset: int) -> None:
         self._file, self._offset = file, offset
-        self.read = file.read
+        self.failure: BaseException | None = None
         file.seek(offset)
 
-    def seek(self, position: int, whence: int = os.SEEK_SET) -> None:
-        # An exception could not cross libsndfile, and would be printed. It checks tell() instead.
+    def read(self, size: int) -> bytes:
         try:
+            return self._file.read(size)
+        except BaseException as error:
+            self.failure = error
+            return b""
+
+    def seek(self, position: int, whence: int = os.SEEK_SET) -> None:
+        # A damaged header can ask for any position. libsndfile learns the outcome from tell().
+        with suppress(OSError, ValueError, OverflowError):
             self._file.seek(position + (self._offset if whence == os.SEEK_SET else 0), whence)
-        except (OSError, ValueError, OverflowError):
-            return
 
     def tell(self) -> int:
         return self._file.tell() - self._offset
@@ -57,8 +74,9 @@ class EncodedClip:
         self._file = file
         self._decoder = _open(file)
         self.rate: float = self._decoder.samplerate
+        self._is_mp3 = self._decoder.subtype.startswith("MPEG")  # also inside a WAV
         # An MP3 with no table of its frames has a length guessed from the first one's bit rate.
-        exact = self._decoder.frames != _UNKNOWN_LENGTH and self._decoder.format != "MP3"
+        exact = self._decoder.frames != _UNKNOWN_LENGTH and not self._is_mp3
         self.frames: int | None = self._decoder.frames if exact else None
 
     def close(self) -> None:
@@ -76,7 +94,8 @@ class EncodedClip:
     def _decode(self, start: int, stop: int, size: int) -> Iterator[Floats]:
         decoder = self._decoder
         dtype = "float64" if decoder.subtype == "DOUBLE" else "float32"
-        position = decoder.seek(min(start, decoder.frames)) if start and decoder.can_seek() else 0
+        run_up = start - (_MP3_RUN_UP_FRAMES if self._is_mp3 else 0)
+        position = decoder.seek(min(run_up, decoder.frames)) if run_up > 0 and decoder.can_seek() else 0
         while position < stop:
             block = decoder.read(min(size, stop - position), dtype, always_2d=True)
             if not len(block):
@@ -89,7 +108,7 @@ class EncodedClip:
         if self.frames is not None and position < self.frames:
             raise AudioError(f"the file is cut short: it has {position:,} of its {self.frames:,} frames")
         # libsndfile stops at the length it guessed, also when the guess was short.
-        if self._decoder.format == "MP3" and self._frames_follow():
+        if self._is_mp3 and self._frames_follow():
             raise AudioError(f"the MP3 goes on past the length that its header implies; {_HOW_TO_CONVERT}")
 
     def _frames_follow(self) -> bool:
@@ -124,6 +143,8 @@ def _open(file: IO[bytes]) -> _Decoder:
         claimed = file.tell() + header.data_bytes
     else:
         claimed = claimed_size(file, size)
+        if magic.startswith(b"RF64") and not claimed:
+            raise AudioError(f"the RF64 header gives no length; {_HOW_TO_CONVERT}")
     if size < claimed:
         raise AudioError(f"the file is cut short: it has {size:,} of at least {claimed:,} bytes")
     try:

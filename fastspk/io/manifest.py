@@ -34,10 +34,11 @@ def read_manifest(path: Path, *, labelled: bool) -> list[Utterance]:
     header_line, delimiter, headings = _find_header(path, lines)
     with at_line(path, header_line):
         columns = _columns(headings, labelled)
+    width = 1 + max(i for i, heading in enumerate(headings) if heading)
     utterances: dict[str, Utterance] = {}
     for line, cells in _rows(path, lines, header_line, delimiter):
         with at_line(path, line):
-            if any(cells[len(headings) :]):
+            if any(cells[width:]):
                 raise ValueError(f"more cells than headings; put quotes round any that holds {delimiter!r}")
             row = {column: cells[i] if i < len(cells) else "" for column, i in columns.items()}
             if _headings(cells) == headings:  # manifests joined end to end
@@ -70,6 +71,10 @@ def _columns(headings: list[str], labelled: bool) -> dict[str, int]:
             if headings.count(heading) > 1:
                 raise ValueError(f"two columns are called {heading!r}")
             columns[column] = headings.index(heading)
+    # Ignoring start_ms or end_sample would read the whole file in place of the segment.
+    for heading in headings:
+        if (time := re.match("start|end", heading)) and time[0] not in columns:
+            raise ValueError(f"the unit of {heading!r} is not known; call it {time[0]!r} and give seconds")
     if labelled and "speaker" not in columns:
         raise ValueError("the header has no 'speaker' column")
     return columns
@@ -103,7 +108,8 @@ def _utterance(row: dict[str, str], folder: Path, labelled: bool, decimal_comma:
     # Without a start, a duration only describes the file.
     if start is not None and end is None and (duration := time("duration")) is not None:
         end = start + duration
-    speaker = normal_name(row["speaker"]) if row.get("speaker") else None
+    # A pasted no-break space would make two speakers who look the same.
+    speaker = normal_name(row["speaker"].replace("\xa0", " ")) if row.get("speaker") else None
     file = folder / row["path"]
     if start is None and end is None:
         return Utterance(row.get("id") or row["path"], speaker, file)

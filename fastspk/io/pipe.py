@@ -1,7 +1,7 @@
 """Live audio from a pipe, handed on as soon as it arrives."""
 
 import io
-import math
+import sys
 from collections.abc import Iterator
 from typing import IO
 
@@ -42,7 +42,7 @@ def _chunks(stream: IO[bytes], header: wav.WavHeader, pending: bytes) -> Iterato
     raw_format = header.raw_format()
     # A buffered stream's read() waits until it has all that was asked for.
     read = getattr(stream, "read1", stream.read)
-    left = header.data_bytes or math.inf
+    left = header.data_bytes or sys.maxsize
     while True:
         if whole := len(pending) - len(pending) % header.frame_bytes:
             yield soundfile.read(io.BytesIO(pending[:whole]), dtype="float32", **raw_format)[0]

@@ -51,7 +51,8 @@ def is_audio(value: Any) -> bool:
     Near misses, such as a bare array, count as one clip, so that reading them says what is wrong.
     """
     if isinstance(value, tuple | list):
-        return any(isinstance(item, Real) for item in value[:2])
+        has_samples = len(value) == 2 and isinstance(value[0], np.ndarray)
+        return any(isinstance(item, Real) for item in value[:2]) or (has_samples and value[1] is None)
     if isinstance(value, np.ndarray):
         return value.dtype.kind in "fiuc"
     return isinstance(value, str | bytes | os.PathLike | Segment | Command) or _is_file(value)

@@ -12,6 +12,7 @@ from fastspk.io.text import token
 _DIGITS = {"1": True, "0": False}
 _WORDS = {"target": True, "nontarget": False, "tgt": True, "imp": False, "true": True, "false": False}
 _LABELS = _DIGITS | _WORDS
+_COMMENT = re.compile(r"#+(\s|$)")
 _LABEL_HEADING = r"(label|key|(is_?)?target(_?type)?)"
 _HEADER = re.compile(
     rf"\W*({_LABEL_HEADING}\W+)?(enroll?(ment)?|model|speaker)(_?id)?\W+"
@@ -35,7 +36,7 @@ def read_trials(path: str | os.PathLike[str]) -> list[Trial]:
     for line, fields in rows.items():
         if len(fields) != width or not all(fields) or (column is not None and not _is_label(fields[column])):
             form = {None: "enroll test", 0: "1|0 enroll test", 2: "enroll test target|nontarget"}[column]
-            problem = f"expected '{form}', not {' '.join(fields)!r:.80}; a title or note must start with #"
+            problem = f"expected '{form}', not {' '.join(fields)!r:.80}; a title or note must start with '# '"
             raise file_error(path, problem, line)
         target = None if column is None else _LABELS[fields.pop(column).lower()]
         trials.append(Trial(fields[0], fields[1], target))
@@ -62,7 +63,7 @@ def _rows(path: Path) -> dict[int, list[str]]:
     body = {
         number: line
         for number, line in enumerate(lines[header:], header + 1)
-        if line.strip(DELIMITERS + " ") and not line.startswith("#")
+        if line.strip(DELIMITERS + " ") and not _COMMENT.match(line)
     }
     if not body:
         raise file_error(path, "no trials found")
