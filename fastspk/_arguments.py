@@ -227,7 +227,7 @@ class PitchSettings(NamedTuple):
     # The costs of moving an octave between frames, and of starting or stopping the voice.
     jump_cost: float = 0.5
     switch_cost: float = 0.2
-    # The centroid search's Hann window holds two of the longest periods.
+    # The centroid search's Hann window holds about two of the longest periods.
     comb_window: int = 512
     # A comb's teeth cover this share of the period.
     tooth: float = 0.25

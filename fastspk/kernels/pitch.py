@@ -7,7 +7,6 @@ from fastspk import _arguments
 from fastspk._arguments import PITCH_SETTINGS as SETTINGS
 from fastspk._types import Floats, Integers
 
-
 _TAPER = np.hanning(SETTINGS.comb_window).astype(np.float32)
 
 

@@ -18,8 +18,9 @@ def _halve(x: Floats) -> Floats:
     """Every second sample after a binomial low-pass. Sample i of the result lies at 2 * i + 2."""
     half = np.empty((len(x) - 3) // 2, float32)
     for i in range(len(half)):
-        ends, sides = x[2 * i] + x[2 * i + 4], x[2 * i + 1] + x[2 * i + 3]
-        half[i] = float32(1 / 16) * ends + float32(4 / 16) * sides + float32(6 / 16) * x[2 * i + 2]
+        j = 2 * i + 2
+        ends, sides = x[uint64(j - 2)] + x[uint64(j + 2)], x[uint64(j - 1)] + x[uint64(j + 1)]
+        half[i] = float32(1 / 16) * ends + float32(4 / 16) * sides + float32(6 / 16) * x[uint64(j)]
     return half
 
 

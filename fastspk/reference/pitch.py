@@ -24,9 +24,10 @@ def _correlations(padded: Floats, frames: int) -> tuple[Floats, Floats]:
     energy = running[span:] - running[:-span]
     loudest = max(energy[starts].max(), 1e-30)
     norms = np.sqrt(energy + SETTINGS.energy_floor * loudest).astype(np.float32)
-    stretches = sliding_window_view(band, span + lags[-1])[starts]
-    shifted = sliding_window_view(stretches, span, axis=1)[:, lags[0] :]
-    products = np.einsum("fi,fli->fl", stretches[:, :span], shifted)
+    stretches = sliding_window_view(band, hop + lags[-1])[starts[0] :: hop][: frames + SETTINGS.hops - 1]
+    shifted = sliding_window_view(stretches, hop, axis=1)[:, lags[0] :]
+    by_hop = np.einsum("fi,fli->fl", stretches[:, :hop], shifted)
+    products = sum(by_hop[h : h + frames] for h in range(SETTINGS.hops))
     curves = products / norms[starts, None] / norms[starts[:, None] + lags]
     return curves, norms[middles - span // 2] / np.sqrt(loudest)
 
