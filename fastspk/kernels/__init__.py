@@ -1,1 +1,31 @@
-from fastspk.reference import *  # until the extension is built
+"""The compiled kernels: C++ and Numba behind argument checks. `fastspk.reference` has their NumPy twins."""
+
+from fastspk.kernels.core import (
+    band_power,
+    double_center,
+    fobos_step,
+    gmm_log_likelihood,
+    gmm_posteriors,
+    gmm_statistics,
+    rbf_gram,
+    rbf_project,
+    simd_level,
+    top_eigenpairs,
+)
+from fastspk.kernels.pitch import centroid_pitch
+from fastspk.kernels.vad import entropy_vad
+
+__all__ = [
+    "band_power",
+    "centroid_pitch",
+    "double_center",
+    "entropy_vad",
+    "fobos_step",
+    "gmm_log_likelihood",
+    "gmm_posteriors",
+    "gmm_statistics",
+    "rbf_gram",
+    "rbf_project",
+    "simd_level",
+    "top_eigenpairs",
+]

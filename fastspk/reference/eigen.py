@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastspk import _arguments
+from fastspk._eigenvectors import dense_eigenpairs, fix_signs
 from fastspk._types import Floats
 
 # The residual that counts as converged, in machine epsilons of the largest eigenvalue.
@@ -23,8 +24,5 @@ def top_eigenpairs(A: ArrayLike, k: int) -> tuple[Floats, Floats]:
         vectors = basis @ rotation[:, -k:]
         block = images @ rotation[:, -k:] - vectors * values[-k:]
         if np.linalg.norm(block, axis=0).max() <= _TOLERANCE * np.finfo(A.dtype).eps * np.abs(values).max():
-            break
-    else:
-        values, vectors = np.linalg.eigh(A)
-    values, vectors = values[::-1][:k], vectors[:, ::-1][:, :k]
-    return values.copy(), vectors * np.sign(vectors[np.abs(vectors).argmax(axis=0), np.arange(k)])
+            return values[::-1][:k].copy(), fix_signs(vectors[:, ::-1])
+    return dense_eigenpairs(A, k)

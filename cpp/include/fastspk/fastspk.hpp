@@ -1,0 +1,8 @@
+#pragma once
+
+#include "fastspk/fobos.hpp"
+#include "fastspk/gmm.hpp"
+#include "fastspk/gram.hpp"
+#include "fastspk/lanczos.hpp"
+#include "fastspk/simd.hpp"
+#include "fastspk/spectrum.hpp"

@@ -1,0 +1,29 @@
+// Views of the caller's memory. The kernels own nothing that outlives a call, and are thread-safe.
+// All are templates over float and double, and throw std::invalid_argument on a wrong shape.
+#pragma once
+
+#include <cstddef>
+
+namespace fastspk {
+
+using Index = std::ptrdiff_t;
+
+template <typename T>
+struct Span {
+  T* data;
+  Index size;
+
+  T& operator[](Index i) const { return data[i]; }
+};
+
+// Row-major and contiguous.
+template <typename T>
+struct Matrix {
+  T* data;
+  Index rows;
+  Index cols;
+
+  T* operator[](Index row) const { return data + row * cols; }
+};
+
+}  // namespace fastspk

@@ -1,0 +1,132 @@
+// The public functions: each checks its shapes, then calls the active SIMD level.
+#include <algorithm>
+#include <stdexcept>
+#include <string>
+
+#include "dispatch.hpp"
+
+namespace fastspk {
+namespace {
+
+template <typename T>
+const Kernels<T>& kernels() {
+  return active_level();
+}
+
+void require(bool holds, const char* message) {
+  if (!holds) throw std::invalid_argument(message);
+}
+
+template <typename T>
+void require_shape(const char* name, Matrix<T> matrix, Index rows, Index cols) {
+  if (matrix.rows == rows && matrix.cols == cols) return;
+  const auto shape = [](Index r, Index c) {
+    return "(" + std::to_string(r) + ", " + std::to_string(c) + ")";
+  };
+  throw std::invalid_argument(std::string(name) + " must have shape " + shape(rows, cols) + ", not " +
+                              shape(matrix.rows, matrix.cols));
+}
+
+template <typename T>
+void require_mixture(Mixture<T> mixture, Index dimensions) {
+  require(mixture.weights.size > 0 && dimensions > 0, "a mixture needs a component and a dimension");
+  require_shape("means", mixture.means, mixture.weights.size, dimensions);
+  require_shape("variances", mixture.variances, mixture.weights.size, dimensions);
+}
+
+}  // namespace
+
+template <typename T>
+void rbf_gram(Matrix<const T> x, Matrix<const T> y, double gamma, Matrix<T> out) {
+  require(gamma >= 0, "gamma must be at least 0");
+  require_shape("y", y, y.rows, x.cols);
+  require_shape("out", out, x.rows, y.rows);
+  if (x.rows > 0 && y.rows > 0) kernels<T>().rbf_gram(x, y, gamma, out);
+}
+
+template <typename T>
+void rbf_project(Matrix<const T> x, Matrix<const T> basis, Matrix<const T> coefficients, double gamma,
+                 Matrix<T> out) {
+  require(gamma >= 0, "gamma must be at least 0");
+  require(basis.rows > 0, "the basis needs a row");
+  require_shape("basis", basis, coefficients.rows, x.cols);
+  require_shape("out", out, x.rows, coefficients.cols);
+  kernels<T>().rbf_project(x, basis, coefficients, gamma, out);
+}
+
+template <typename T>
+void double_center(Matrix<const T> gram, Matrix<T> out) {
+  require_shape("gram", gram, gram.rows, gram.rows);
+  require_shape("out", out, gram.rows, gram.rows);
+  if (gram.rows > 0) kernels<T>().double_center(gram, out);
+}
+
+template <typename T>
+void top_eigenpairs(Matrix<const T> a, Span<T> values, Matrix<T> vectors, int max_restarts) {
+  require_shape("a", a, a.rows, a.rows);
+  require(values.size >= 1 && values.size <= a.rows, "values must hold from 1 to a.rows numbers");
+  require_shape("vectors", vectors, values.size, a.rows);
+  kernels<T>().top_eigenpairs(a, values, vectors, max_restarts);
+}
+
+template <typename T>
+void fobos_step(Matrix<const T> weights, Matrix<const T> x, Span<const std::int64_t> labels, FobosStep step,
+                Matrix<T> out) {
+  require(labels.size > 0, "a batch needs a row");
+  require_shape("x", x, labels.size, weights.cols);
+  require_shape("out", out, weights.rows, weights.cols);
+  const auto [lowest, highest] = std::minmax_element(labels.data, labels.data + labels.size);
+  require(*lowest >= 0 && *highest < weights.rows, "labels must be row indices of the weights");
+  kernels<T>().fobos_step(weights, x, labels, step, out);
+}
+
+template <typename T>
+void gmm_log_likelihood(Matrix<const T> x, Mixture<T> mixture, Span<T> out) {
+  require_mixture(mixture, x.cols);
+  require(out.size == x.rows, "out must hold a number for each row of x");
+  kernels<T>().gmm_log_likelihood(x, mixture, out);
+}
+
+template <typename T>
+void gmm_posteriors(Matrix<const T> x, Mixture<T> mixture, Matrix<T> out) {
+  require_mixture(mixture, x.cols);
+  require_shape("out", out, x.rows, mixture.weights.size);
+  kernels<T>().gmm_posteriors(x, mixture, out);
+}
+
+template <typename T>
+double gmm_statistics(Matrix<const T> x, Mixture<T> mixture, Moments out) {
+  require_mixture(mixture, x.cols);
+  require(out.counts.size == mixture.weights.size, "counts must hold a number for each component");
+  require_shape("first", out.first, mixture.weights.size, x.cols);
+  if (out.second.cols != 0) require_shape("second", out.second, mixture.weights.size, x.cols);
+  return kernels<T>().gmm_statistics(x, mixture, out);
+}
+
+template <typename T>
+void band_power(Span<const T> samples, Span<const T> window, Index hop, Matrix<const T> filters,
+                Matrix<T> out) {
+  const Index size = 2 * (filters.cols - 1);
+  require(size >= 32 && (size & (size - 1)) == 0, "filters must have 2^n + 1 columns, 17 or more");
+  require(window.size >= 1 && window.size <= size, "the window must have from 1 sample to the FFT size");
+  require(hop >= 1, "hop must be at least 1");
+  require_shape("out", out, frame_count(samples.size, window.size, hop), filters.rows);
+  kernels<T>().band_power(samples, window, hop, filters, out);
+}
+
+#define FASTSPK_INSTANTIATE(T)                                                                     \
+  template void rbf_gram(Matrix<const T>, Matrix<const T>, double, Matrix<T>);                     \
+  template void rbf_project(Matrix<const T>, Matrix<const T>, Matrix<const T>, double, Matrix<T>); \
+  template void double_center(Matrix<const T>, Matrix<T>);                                         \
+  template void top_eigenpairs(Matrix<const T>, Span<T>, Matrix<T>, int);                          \
+  template void fobos_step(Matrix<const T>, Matrix<const T>, Span<const std::int64_t>, FobosStep,  \
+                           Matrix<T>);                                                             \
+  template void gmm_log_likelihood(Matrix<const T>, Mixture<T>, Span<T>);                          \
+  template void gmm_posteriors(Matrix<const T>, Mixture<T>, Matrix<T>);                            \
+  template double gmm_statistics(Matrix<const T>, Mixture<T>, Moments);                            \
+  template void band_power(Span<const T>, Span<const T>, Index, Matrix<const T>, Matrix<T>);
+
+FASTSPK_INSTANTIATE(float)
+FASTSPK_INSTANTIATE(double)
+
+}  // namespace fastspk

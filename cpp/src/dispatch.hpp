@@ -1,0 +1,35 @@
+// The table of function pointers through which calls reach one SIMD level's code.
+#pragma once
+
+#include "fastspk/fastspk.hpp"
+
+namespace fastspk {
+
+template <typename T>
+struct Kernels {
+  decltype(&fastspk::rbf_gram<T>) rbf_gram;
+  decltype(&fastspk::rbf_project<T>) rbf_project;
+  decltype(&fastspk::double_center<T>) double_center;
+  decltype(&fastspk::top_eigenpairs<T>) top_eigenpairs;
+  decltype(&fastspk::fobos_step<T>) fobos_step;
+  decltype(&fastspk::gmm_log_likelihood<T>) gmm_log_likelihood;
+  decltype(&fastspk::gmm_posteriors<T>) gmm_posteriors;
+  decltype(&fastspk::gmm_statistics<T>) gmm_statistics;
+  decltype(&fastspk::band_power<T>) band_power;
+};
+
+struct Level : Kernels<float>, Kernels<double> {};
+
+namespace baseline {
+extern const Level level;
+}
+namespace avx2 {
+extern const Level level;
+}
+namespace avx512 {
+extern const Level level;
+}
+
+const Level& active_level();
+
+}  // namespace fastspk

@@ -1,0 +1,181 @@
+// Distances, log-sum-exp and statistics of a diagonal mixture, fused over one panel of rows at a time.
+#pragma once
+
+#include <cmath>
+#include <limits>
+
+#include "fastspk/gmm.hpp"
+#include "simd/exp.hpp"
+#include "simd/product.hpp"
+
+namespace fastspk::FASTSPK_LEVEL {
+
+// (scale * x - shift)^2 costs the same two multiply-adds as the expanded square, and does not cancel.
+template <typename T>
+struct DistanceTerm {
+  static constexpr int kTileRows = 4;
+  Rows<const T> scales;
+  Rows<const T> shifts;
+
+  FASTSPK_INLINE Vec<T> operator()(Vec<T> sum, Index component, Index d, Vec<T> x) const {
+    const Vec<T> gap = scales[component][d] * x - shifts[component][d];
+    return sum + gap * gap;
+  }
+};
+
+// The log of a product, with a logarithm only when the running product nears the end of its range.
+template <typename T>
+double log_product(const T* factors, Index count) {
+  double product = 1, log_sum = 0;
+  for (Index i = 0; i < count; ++i) {
+    const double next = product * factors[i];
+    if (next > 1e-200 && next < 1e200) {
+      product = next;
+    } else {
+      log_sum += std::log(product);
+      product = factors[i];
+    }
+  }
+  return log_sum + std::log(product);
+}
+
+template <typename T>
+class MixtureScorer {
+ public:
+  explicit MixtureScorer(Mixture<T> mixture)
+      : components_(mixture.means.rows),
+        dimensions_(mixture.means.cols),
+        centre_(1, dimensions_),
+        scales_(components_, dimensions_),
+        shifts_(components_, dimensions_),
+        constants_(1, components_),
+        panel_(dimensions_, kPanelWidth),
+        odds_(components_, kPanelWidth) {
+    constexpr double kLog2Pi = 1.83787706640934548356;
+    T total_weight = 0;
+    for (Index k = 0; k < components_; ++k) total_weight += mixture.weights[k];
+    for (Index k = 0; k < components_; ++k) {
+      add_scaled(centre_[0], mixture.means[k], mixture.weights[k] / total_weight, dimensions_);
+    }
+    for (Index k = 0; k < components_; ++k) {
+      const T *means = mixture.means[k], *variances = mixture.variances[k];
+      for (Index d = 0; d < dimensions_; ++d)
+        scales_[k][d] = T(std::sqrt(0.5 / kLn2)) / std::sqrt(variances[d]);
+      for (Index d = 0; d < dimensions_; ++d) shifts_[k][d] = scales_[k][d] * (means[d] - centre_[0][d]);
+      const double log_volume = (dimensions_ * kLog2Pi + log_product(variances, dimensions_)) / 2;
+      constants_[0][k] = static_cast<T>((std::log(double{mixture.weights[k]}) - log_volume) / kLn2);
+    }
+  }
+
+  // Takes up to kPanelWidth rows, which the other methods then describe.
+  void score(Rows<const T> x, Index count) {
+    // Odds this small are nothing, and their products would be subnormal.
+    constexpr T kLog2Floor = std::numeric_limits<T>::min_exponent * 2 / 3;
+    count_ = count;
+    transpose(x, count, dimensions_, panel_);
+    for (Index d = 0; d < dimensions_; ++d) {
+      for (Index j = 0; j < count; j += kLanes<T>) store(panel_[d] + j, load(panel_[d] + j) - centre_[0][d]);
+    }
+    sum_terms(DistanceTerm<T>{scales_.view(), shifts_.view()}, components_, dimensions_, count, panel_.view(),
+              odds_);
+    for (Index j = 0; j < count; j += kLanes<T>) {
+      Vec<T> peak = splat(std::numeric_limits<T>::lowest()), total{};
+      for (Index k = 0; k < components_; ++k) peak = larger(peak, constants_[0][k] - load(odds_[k] + j));
+      for (Index k = 0; k < components_; ++k) {
+        const Vec<T> odds = exp2_negative<T>(constants_[0][k] - load(odds_[k] + j) - peak, kLog2Floor);
+        store(odds_[k] + j, odds);
+        total += odds;
+      }
+      store(peaks_ + j, peak);
+      store(totals_ + j, total);
+    }
+  }
+
+  T log_likelihood(Index row) const { return peaks_[row] * T(kLn2) + std::log(totals_[row]); }
+
+  double total_log_likelihood() const {
+    double peaks = 0;
+    for (Index j = 0; j < count_; ++j) peaks += peaks_[j];
+    return peaks * kLn2 + log_product(totals_, count_);
+  }
+
+  // (components, rows), with zeros in the lanes past the last row. Call it once after score().
+  Rows<const T> posteriors() {
+    std::fill(totals_ + count_, totals_ + kPanelWidth, T(0));
+    for (Index j = 0; j < count_; j += kLanes<T>) {
+      const Vec<T> total = load(totals_ + j), share = total > 0 ? 1 / total : Vec<T>{};
+      for (Index k = 0; k < components_; ++k) store(odds_[k] + j, load(odds_[k] + j) * share);
+    }
+    return odds_.view();
+  }
+
+  const T* centre() const { return centre_[0]; }
+
+ private:
+  Index components_, dimensions_, count_ = 0;
+  Block<T> centre_, scales_, shifts_, constants_, panel_, odds_;
+  T peaks_[kPanelWidth], totals_[kPanelWidth];
+};
+
+template <typename T>
+void gmm_log_likelihood(Matrix<const T> x, Mixture<T> mixture, Span<T> out) {
+  MixtureScorer<T> scorer(mixture);
+  for (Index first = 0; first < x.rows; first += kPanelWidth) {
+    const Index count = std::min(kPanelWidth, x.rows - first);
+    scorer.score(rows_of(x).from(first), count);
+    for (Index j = 0; j < count; ++j) out[first + j] = scorer.log_likelihood(j);
+  }
+}
+
+template <typename T>
+void gmm_posteriors(Matrix<const T> x, Mixture<T> mixture, Matrix<T> out) {
+  MixtureScorer<T> scorer(mixture);
+  for (Index first = 0; first < x.rows; first += kPanelWidth) {
+    const Index count = std::min(kPanelWidth, x.rows - first);
+    scorer.score(rows_of(x).from(first), count);
+    transpose(scorer.posteriors(), out.cols, count, rows_of(out).from(first));
+  }
+}
+
+template <typename T>
+double gmm_statistics(Matrix<const T> x, Mixture<T> mixture, Moments out) {
+  const Index components = mixture.means.rows, dimensions = x.cols;
+  const bool squares = out.second.cols > 0;
+  const Index width = squares ? 2 * dimensions : dimensions;
+  MixtureScorer<T> scorer(mixture);
+  const T* centre = scorer.centre();
+  Block<T> powers(kPanelWidth, width), panel_sums(components, width);
+  Block<double> sums(components, width);
+  std::fill_n(out.counts.data, components, 0.0);
+  double log_likelihood = 0;
+
+  for (Index first = 0; first < x.rows; first += kPanelWidth) {
+    const Index count = std::min(kPanelWidth, x.rows - first);
+    scorer.score(rows_of(x).from(first), count);
+    log_likelihood += scorer.total_log_likelihood();
+    const Rows<const T> posteriors = scorer.posteriors();
+    for (Index j = 0; j < count; ++j) {
+      T* row = powers[j];
+      for (Index d = 0; d < dimensions; ++d) row[d] = x[first + j][d] - centre[d];
+      for (Index d = dimensions; d < width; ++d) row[d] = row[d - dimensions] * row[d - dimensions];
+    }
+    multiply(posteriors, components, count, width, powers.view(), panel_sums);
+    for (Index k = 0; k < components; ++k) {
+      Vec<T> mass{};
+      for (Index j = 0; j < count; j += kLanes<T>) mass += load(posteriors[k] + j);
+      out.counts[k] += sum_lanes<T>(mass);
+      for (Index d = 0; d < sums.stride; ++d) sums[k][d] += panel_sums[k][d];
+    }
+  }
+  // The sums are about the common centre: move them to each component's mean.
+  for (Index k = 0; k < components; ++k) {
+    for (Index d = 0; d < dimensions; ++d) {
+      const double offset = double{mixture.means[k][d]} - centre[d];
+      out.first[k][d] = sums[k][d] - out.counts[k] * offset;
+      if (squares) out.second[k][d] = sums[k][dimensions + d] - offset * (sums[k][d] + out.first[k][d]);
+    }
+  }
+  return log_likelihood;
+}
+
+}  // namespace fastspk::FASTSPK_LEVEL

@@ -1,0 +1,19 @@
+// Compiled once for each SIMD level, with FASTSPK_LEVEL as the namespace that keeps the copies apart.
+#include "dispatch.hpp"
+#include "simd/centering.hpp"
+#include "simd/fobos.hpp"
+#include "simd/gmm.hpp"
+#include "simd/lanczos.hpp"
+#include "simd/rbf.hpp"
+#include "simd/spectrum.hpp"
+
+namespace fastspk::FASTSPK_LEVEL {
+
+template <typename T>
+constexpr Kernels<T> kKernels{rbf_gram<T>,       rbf_project<T>,    double_center<T>,
+                              top_eigenpairs<T>, fobos_step<T>,     gmm_log_likelihood<T>,
+                              gmm_posteriors<T>, gmm_statistics<T>, band_power<T>};
+
+const Level level{kKernels<float>, kKernels<double>};
+
+}  // namespace fastspk::FASTSPK_LEVEL

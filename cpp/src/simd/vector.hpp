@@ -1,0 +1,119 @@
+// One register of the level being compiled, through the vector extensions of GCC and Clang.
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+#include <utility>
+
+#include "fastspk/view.hpp"
+
+#define FASTSPK_INLINE [[gnu::always_inline]] inline
+// Arrays of vectors stay in registers only if the loops over them are unrolled.
+#define FASTSPK_UNROLL _Pragma("GCC unroll 16")
+
+namespace fastspk::FASTSPK_LEVEL {
+
+#if defined(__AVX512F__)
+inline constexpr int kVectorBytes = 64, kRegisters = 32;
+#elif defined(__AVX2__)
+inline constexpr int kVectorBytes = 32, kRegisters = 16;
+#elif defined(__aarch64__)
+inline constexpr int kVectorBytes = 16, kRegisters = 32;
+#else
+inline constexpr int kVectorBytes = 16, kRegisters = 16;
+#endif
+
+template <typename T>
+struct VectorOf {
+  typedef T type __attribute__((vector_size(kVectorBytes)));
+};
+template <typename T>
+using Vec = typename VectorOf<T>::type;
+// Integers as wide as T: the type of a comparison, and of T's bits.
+template <typename T>
+using Int = std::conditional_t<sizeof(T) == 4, std::int32_t, std::int64_t>;
+template <typename T>
+inline constexpr Index kLanes = kVectorBytes / sizeof(T);
+
+template <typename T>
+constexpr Index whole_vectors(Index count) {
+  return (count + kLanes<T> - 1) / kLanes<T> * kLanes<T>;
+}
+
+template <typename T>
+FASTSPK_INLINE Vec<T> splat(T value) {
+  return value - Vec<T>{};
+}
+
+template <typename T>
+FASTSPK_INLINE Vec<T> load(const T* from) {
+  Vec<T> v;
+  std::memcpy(&v, from, sizeof v);
+  return v;
+}
+
+template <typename T>
+FASTSPK_INLINE void store(T* to, Vec<T> v) {
+  std::memcpy(to, &v, sizeof v);
+}
+
+template <typename V>
+FASTSPK_INLINE V larger(V a, V b) {
+  return a > b ? a : b;
+}
+
+template <typename V>
+FASTSPK_INLINE V smaller(V a, V b) {
+  return a < b ? a : b;
+}
+
+// Interleaves the lower (Half = 0) or upper (Half = 1) halves of a and b.
+template <int Half, typename T, int... Lane>
+FASTSPK_INLINE Vec<T> zip(Vec<T> a, Vec<T> b, std::integer_sequence<int, Lane...>) {
+  constexpr int n = kLanes<T>;
+#ifdef __clang__
+  return __builtin_shufflevector(a, b, (Lane / 2 + Half * n / 2 + Lane % 2 * n)...);
+#else
+  return __builtin_shuffle(a, b, Vec<Int<T>>{(Lane / 2 + Half * n / 2 + Lane % 2 * n)...});
+#endif
+}
+
+template <int Half, typename T>
+FASTSPK_INLINE Vec<T> zip(Vec<T> a, Vec<T> b) {
+  return zip<Half, T>(a, b, std::make_integer_sequence<int, kLanes<T>>{});
+}
+
+template <typename T>
+FASTSPK_INLINE T sum_lanes(Vec<T> v) {
+  FASTSPK_UNROLL
+  for (int span = 1; span < kLanes<T>; span *= 2) v = zip<0, T>(v, v) + zip<1, T>(v, v);
+  return v[0];
+}
+
+// Bit i is set if lane i of a comparison holds.
+template <typename T>
+FASTSPK_INLINE std::uint64_t lane_bits(Vec<Int<T>> holds) {
+  Vec<Int<T>> bits{};
+  FASTSPK_UNROLL
+  for (int lane = 0; lane < kLanes<T>; ++lane) bits[lane] = 1 << lane;
+  return sum_lanes<Int<T>>(holds & bits);
+}
+
+template <typename T>
+T dot(const T* a, const T* b, Index count) {
+  Vec<T> sums{};
+  Index i = 0;
+  for (; i + kLanes<T> <= count; i += kLanes<T>) sums += load(a + i) * load(b + i);
+  T sum = sum_lanes<T>(sums);
+  for (; i < count; ++i) sum += a[i] * b[i];
+  return sum;
+}
+
+// to += factor * from
+template <typename T>
+FASTSPK_INLINE void add_scaled(T* __restrict to, const T* __restrict from, T factor, Index count) {
+  for (Index i = 0; i < count; ++i) to[i] += factor * from[i];
+}
+
+}  // namespace fastspk::FASTSPK_LEVEL

@@ -1,0 +1,84 @@
+"""Checked entry points to the C++ core.
+
+Results are float32 if the data is, and float64 otherwise. Every call releases the GIL and uses one thread.
+"""
+
+from numpy.typing import ArrayLike
+
+from fastspk import _arguments, _core
+from fastspk._eigenvectors import dense_eigenpairs, fix_signs
+from fastspk._types import Floats
+
+# Lanczos needs a basis of about 3k + 56 vectors. Past this share of the matrix's size, LAPACK is faster.
+_LANCZOS_SHARE = 0.75
+
+
+def simd_level() -> str:
+    """The instruction set in use: "baseline", "avx2" or "avx512". FASTSPK_SIMD can lower it."""
+    return _core.simd_level
+
+
+def rbf_gram(X: ArrayLike, Y: ArrayLike | None = None, *, gamma: float) -> Floats:
+    """The (n, m) matrix of exp(-gamma * |x - y|^2) between rows of X and of Y, which defaults to X."""
+    return _core.rbf_gram(*_arguments.rbf_gram(X, Y, gamma))
+
+
+def rbf_project(X: ArrayLike, basis: ArrayLike, coefficients: ArrayLike, *, gamma: float) -> Floats:
+    """`rbf_gram(X, basis) @ coefficients`, without ever holding the Gram matrix."""
+    return _core.rbf_project(*_arguments.rbf_project(X, basis, coefficients, gamma))
+
+
+def double_center(K: ArrayLike) -> Floats:
+    """A copy of the square matrix K whose rows and columns all have mean 0."""
+    return _core.double_center(_arguments.square("K", K))
+
+
+def top_eigenpairs(A: ArrayLike, k: int) -> tuple[Floats, Floats]:
+    """The k largest eigenvalues of symmetric A, descending, and their (n, k) orthonormal eigenvectors.
+
+    Each vector's largest entry is positive. Raises ConvergenceError rather than return a rough answer.
+    """
+    A, k = _arguments.top_eigenpairs(A, k)
+    if 3 * k + 56 > _LANCZOS_SHARE * len(A):
+        return dense_eigenpairs(A, k)
+    values, rows = _core.top_eigenpairs(A, k)
+    return values, fix_signs(rows.T)
+
+
+def fobos_step(
+    W: ArrayLike, X: ArrayLike, y: ArrayLike, *, step: float, alpha: float, penalty: str = "l2"
+) -> Floats:
+    """The (classes, d) weights after one mini-batch of one-vs-rest training; y holds class indices.
+
+    A subgradient step on the mean hinge loss, then the proximal step: "l2" divides by 1 + step * alpha,
+    and "l1" soft-thresholds by step * alpha.
+    """
+    return _core.fobos_step(*_arguments.fobos_step(W, X, y, step, alpha, penalty), penalty == "l1")
+
+
+def gmm_log_likelihood(X: ArrayLike, weights: ArrayLike, means: ArrayLike, variances: ArrayLike) -> Floats:
+    """The (n,) log-densities of X's rows under a mixture with (components, d) means and variances."""
+    return _core.gmm_log_likelihood(*_arguments.gmm(X, weights, means, variances))
+
+
+def gmm_posteriors(X: ArrayLike, weights: ArrayLike, means: ArrayLike, variances: ArrayLike) -> Floats:
+    """The (n, components) probabilities that each component made each row."""
+    return _core.gmm_posteriors(*_arguments.gmm(X, weights, means, variances))
+
+
+def gmm_statistics(
+    X: ArrayLike, weights: ArrayLike, means: ArrayLike, variances: ArrayLike, *, squares: bool = True
+) -> tuple[float, Floats, Floats, Floats]:
+    """The total log-likelihood, and posterior-weighted sums of 1, x - mean and (x - mean)^2 in float64.
+
+    The sums have a row for each component. Without `squares`, the last has no columns.
+    """
+    return _core.gmm_statistics(*_arguments.gmm(X, weights, means, variances), squares)
+
+
+def band_power(samples: ArrayLike, window: ArrayLike, hop: int, filters: ArrayLike) -> Floats:
+    """The (frames, bands) power of each whole window of samples, `hop` apart, through a filter bank.
+
+    `filters` is (bands, size / 2 + 1), and so sets the FFT size, a power of two.
+    """
+    return _core.band_power(*_arguments.band_power(samples, window, hop, filters))

@@ -1,0 +1,38 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from sklearn.linear_model import SGDClassifier
+
+
+def textbook_step(W, X, y, step, alpha, penalty):
+    moved = W.copy()
+    for x, label in zip(X, y, strict=True):
+        for c, w in enumerate(W):
+            sign = 1 if c == label else -1
+            if sign * (w @ x) < 1:
+                moved[c] += step * sign * x / len(X)
+    if penalty == "l2":
+        return moved / (1 + step * alpha)
+    return np.sign(moved) * np.maximum(np.abs(moved) - step * alpha, 0)
+
+
+@pytest.mark.parametrize("penalty", ["l1", "l2"])
+@pytest.mark.parametrize("bias", [0, -12], ids=["many violations", "few violations"])
+def test_matches_the_textbook_loop(kernels, dtype, tolerance, rng, penalty, bias):
+    n, d, classes = rng.integers(1, [150, 50, 40])
+    # Eighths multiply exactly, so margins of exactly 1 occur and fall the same way in every type.
+    X, W = rng.integers(-8, 9, (n, d)) / 8, rng.integers(-8, 9, (classes, d)) / 8
+    X[:, 0], W[:, 0] = 1, bias
+    y = rng.integers(classes, size=n, dtype=np.int32)
+    stepped = kernels.fobos_step(W.astype(dtype), X.astype(dtype), y, step=0.7, alpha=0.2, penalty=penalty)
+    assert stepped.dtype == dtype
+    assert_allclose(stepped, textbook_step(W, X, y, 0.7, 0.2, penalty), atol=tolerance)
+
+
+def test_single_rows_follow_scikit_learn(kernels):
+    rng = np.random.default_rng(0)
+    X, y, W = rng.standard_normal((60, 5)), rng.integers(3, size=60), np.zeros((3, 5))
+    for row in range(len(X)):
+        W = kernels.fobos_step(W, X[row : row + 1], y[row : row + 1], step=0.1, alpha=0)
+    peer = SGDClassifier(penalty=None, learning_rate="constant", eta0=0.1, fit_intercept=False, shuffle=False)
+    assert_allclose(W, peer.partial_fit(X, y, classes=range(3)).coef_, atol=1e-12)
