@@ -36,7 +36,7 @@ class KernelICA(KernelProjection):
         *,
         gamma: float | None = None,
         n_basis: int = 1024,
-        max_iter: int = 500,
+        max_iter: int = 1000,
         tol: float = 1e-4,
         random_state: int | None = 0,
         backend: str = "compiled",
@@ -66,8 +66,8 @@ class KernelICA(KernelProjection):
     def _unmix(self, white: Floats) -> Floats:
         """Symmetric FastICA with the log cosh contrast: a rotation whose columns give the sources."""
         max_iter, tol = stopping_rule(self.max_iter, self.tol)
-        rotation = previous = np.eye(white.shape[1])
-        stride = 1.0
+        rotation: Floats = np.eye(white.shape[1])
+        previous, stride = rotation, 1.0
         for iteration in range(1, max_iter + 1):
             self.n_iter_ = iteration
             bent = np.tanh(white @ rotation.astype(white.dtype))

@@ -43,8 +43,8 @@ class MultilinearPCA(Projection):
         self.tol = tol
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> MultilinearPCA:
-        X, shape = _flattened(X)
-        X = training_rows(X, at_least=2)
+        flat, shape = _flattened(X)
+        X = training_rows(flat, at_least=2)
         n_rows = shape[0] if shape else count("n_rows", self.n_rows)
         if X.shape[1] % n_rows:
             raise ValueError(f"X has {X.shape[1]} features, which n_rows={n_rows} does not divide")
@@ -63,17 +63,13 @@ class MultilinearPCA(Projection):
         return self
 
     def transform(self, X: ArrayLike) -> Floats:
-        X, shape = _flattened(X)
-        X = self._finite_rows(X)
+        flat, shape = _flattened(X)
+        X = self._finite_rows(flat)
         if shape and shape != self.mean_.shape:
             raise ValueError(f"the samples of X must have shape {self.mean_.shape}, not {shape}")
-        samples, left, right = (
-            X.reshape(len(X), *self.mean_.shape),
-            self.row_components_,
-            self.column_components_,
-        )
-        narrow = np.tensordot(samples - self.mean_.astype(X.dtype), right.T.astype(X.dtype), axes=1)
-        return (left.astype(X.dtype) @ narrow).reshape(len(X), self.n_components_)
+        samples = X.reshape(len(X), *self.mean_.shape) - self.mean_.astype(X.dtype)
+        narrow = np.tensordot(samples, self.column_components_.T.astype(X.dtype), axes=1)
+        return (self.row_components_.astype(X.dtype) @ narrow).reshape(len(X), self.n_components_)
 
     def _alternate(self, samples: Floats) -> tuple[Floats, Floats]:
         """Each side's axes are the best for the samples as the other side's leave them."""
@@ -84,7 +80,8 @@ class MultilinearPCA(Projection):
         if len(wanted) != 2:
             raise ValueError(f"n_components must be a number or a pair, not {self.n_components!r}")
         n_left, n_right = map(component_limit, wanted, samples.shape[1:])
-        right, previous = np.eye(samples.shape[2]), 0.0
+        right: Floats = np.eye(samples.shape[2])
+        previous = 0.0
         for iteration in range(1, max_iter + 1):
             self.n_iter_ = iteration
             left, _ = _last_mode_axes((samples @ right).mT, n_left)
@@ -99,9 +96,11 @@ class MultilinearPCA(Projection):
 
 def _flattened(X: ArrayLike) -> tuple[ArrayLike, tuple[int, ...]]:
     """The samples as rows, and their shape if they came as matrices."""
-    if hasattr(X, "toarray") or (X := np.asarray(X)).ndim != 3:
+    samples = np.asarray(X)
+    if samples.ndim != 3:
         return X, ()
-    return X.reshape(len(X), X.shape[1] * X.shape[2]), X.shape[1:]
+    n, rows, columns = samples.shape
+    return samples.reshape(n, rows * columns), (rows, columns)
 
 
 def _last_mode_axes(samples: Floats, n_axes: int) -> tuple[Floats, float]:

@@ -37,7 +37,7 @@ class PrincipalFactorAnalysis(Projection):
         n_components: int | None = None,
         *,
         communalities: str = "smc",
-        max_iter: int = 500,
+        max_iter: int = 1000,
         tol: float = 1e-3,
     ) -> None:
         self.n_components = n_components
