@@ -49,7 +49,8 @@ if(SKBUILD)
   set(PYBIND11_FINDPYTHON ON)
   find_package(pybind11 CONFIG REQUIRED)
   pybind11_add_module(_core NO_EXTRAS cpp/bindings/module.cpp cpp/bindings/fobos.cpp cpp/bindings/gmm.cpp
-                      cpp/bindings/gram.cpp cpp/bindings/lanczos.cpp cpp/bindings/spectrum.cpp)
+                      cpp/bindings/gram.cpp cpp/bindings/lanczos.cpp cpp/bindings/quantised.cpp
+                      cpp/bindings/spectrum.cpp)
   target_link_libraries(_core PRIVATE fastspk)
   install(TARGETS _core DESTINATION fastspk)
 else()

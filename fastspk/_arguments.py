@@ -134,6 +134,15 @@ def gmm(
     return X, weights, means, variances
 
 
+def quantised_product(X: ArrayLike, codes: ArrayLike, scales: ArrayLike) -> tuple[Floats, Integers, Floats]:
+    X, codes = finite("X", X, (None, None)), np.ascontiguousarray(codes)
+    if codes.dtype != np.int8 or codes.shape[1:] != X.shape[1:]:
+        raise ValueError(
+            f"codes must be int8 of shape (any, {X.shape[1]}), not {codes.dtype} of {codes.shape}"
+        )
+    return X, codes, finite("scales", scales, (len(codes),), X.dtype)
+
+
 def band_power(
     samples: ArrayLike, window: ArrayLike, hop: int, filters: ArrayLike
 ) -> tuple[Floats, Floats, int, Floats]:

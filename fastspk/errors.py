@@ -9,6 +9,13 @@ class NotEnoughSpeech(AudioError):
     """A clip with too little speech to say anything about its speaker."""
 
 
+class UnknownSpeaker(KeyError, ValueError):
+    """A name that is not enrolled."""
+
+    # KeyError would put the message in quotes.
+    __str__ = ValueError.__str__
+
+
 class ModelFileError(ValueError):
     """A file that is not a whole fastspk model of a version that this release reads."""
 

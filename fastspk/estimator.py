@@ -10,7 +10,7 @@ import numbers
 import sys
 import warnings
 from collections.abc import Collection, Iterator
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 # Rows handled at once: enough to keep BLAS busy, and 32 MB against a basis of 1,024.
 _BLOCK_ROWS = 4096
+Rows = TypeVar("Rows", NDArray[Any], list[Any])
 
 
 class Estimator:
@@ -168,7 +169,7 @@ def stopping_rule(max_iter: int, tol: float) -> tuple[int, float]:
     return count("max_iter", max_iter), _arguments.number("tol", tol, zero=True)
 
 
-def blocks(rows: NDArray[Any], size: int = _BLOCK_ROWS) -> Iterator[NDArray[Any]]:
+def blocks(rows: Rows, size: int = _BLOCK_ROWS) -> Iterator[Rows]:
     """Consecutive views of `rows`, to bound temporaries. An empty array gives one empty block."""
     return (rows[start : start + size] for start in range(0, max(len(rows), 1), size))
 

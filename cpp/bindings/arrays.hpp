@@ -57,6 +57,7 @@ void bind_fobos(py::module_& module);
 void bind_gmm(py::module_& module);
 void bind_gram(py::module_& module);
 void bind_lanczos(py::module_& module);
+void bind_quantised(py::module_& module);
 void bind_spectrum(py::module_& module);
 
 }  // namespace fastspk::python

@@ -9,5 +9,6 @@ PYBIND11_MODULE(_core, module) {
   bind_gmm(module);
   bind_gram(module);
   bind_lanczos(module);
+  bind_quantised(module);
   bind_spectrum(module);
 }

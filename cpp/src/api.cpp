@@ -114,16 +114,25 @@ void band_power(Span<const T> samples, Span<const T> window, Index hop, Matrix<c
   kernels<T>().band_power(samples, window, hop, filters, out);
 }
 
-#define FASTSPK_INSTANTIATE(T)                                                                     \
-  template void rbf_gram(Matrix<const T>, Matrix<const T>, double, Matrix<T>);                     \
-  template void rbf_project(Matrix<const T>, Matrix<const T>, Matrix<const T>, double, Matrix<T>); \
-  template void double_center(Matrix<const T>, Matrix<T>);                                         \
-  template void top_eigenpairs(Matrix<const T>, Span<T>, Matrix<T>, int);                          \
-  template void fobos_step(Matrix<const T>, Matrix<const T>, Span<const std::int64_t>, FobosStep,  \
-                           Matrix<T>);                                                             \
-  template void gmm_log_likelihood(Matrix<const T>, Mixture<T>, Span<T>);                          \
-  template void gmm_posteriors(Matrix<const T>, Mixture<T>, Matrix<T>);                            \
-  template double gmm_statistics(Matrix<const T>, Mixture<T>, Moments);                            \
+template <typename T>
+void quantised_product(Matrix<const T> x, Matrix<const std::int8_t> codes, Span<const T> scales,
+                       Matrix<T> out) {
+  require_shape("codes", codes, scales.size, x.cols);
+  require_shape("out", out, x.rows, codes.rows);
+  kernels<T>().quantised_product(x, codes, scales, out);
+}
+
+#define FASTSPK_INSTANTIATE(T)                                                                           \
+  template void rbf_gram(Matrix<const T>, Matrix<const T>, double, Matrix<T>);                           \
+  template void rbf_project(Matrix<const T>, Matrix<const T>, Matrix<const T>, double, Matrix<T>);       \
+  template void double_center(Matrix<const T>, Matrix<T>);                                               \
+  template void top_eigenpairs(Matrix<const T>, Span<T>, Matrix<T>, int);                                \
+  template void fobos_step(Matrix<const T>, Matrix<const T>, Span<const std::int64_t>, FobosStep,        \
+                           Matrix<T>);                                                                   \
+  template void gmm_log_likelihood(Matrix<const T>, Mixture<T>, Span<T>);                                \
+  template void gmm_posteriors(Matrix<const T>, Mixture<T>, Matrix<T>);                                  \
+  template double gmm_statistics(Matrix<const T>, Mixture<T>, Moments);                                  \
+  template void quantised_product(Matrix<const T>, Matrix<const std::int8_t>, Span<const T>, Matrix<T>); \
   template void band_power(Span<const T>, Span<const T>, Index, Matrix<const T>, Matrix<T>);
 
 FASTSPK_INSTANTIATE(float)

@@ -16,6 +16,7 @@ struct Kernels {
   decltype(&fastspk::gmm_posteriors<T>) gmm_posteriors;
   decltype(&fastspk::gmm_statistics<T>) gmm_statistics;
   decltype(&fastspk::band_power<T>) band_power;
+  decltype(&fastspk::quantised_product<T>) quantised_product;
 };
 
 struct Level : Kernels<float>, Kernels<double> {};

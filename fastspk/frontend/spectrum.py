@@ -4,8 +4,8 @@ import numpy as np
 
 from fastspk._types import Floats
 from fastspk.backends import kernels_for
+from fastspk.io.conversion import RATE as RATE
 
-RATE = 16000
 WINDOW = 410
 HOP = 160
 FFT_SIZE = 512
@@ -15,7 +15,7 @@ BANDS = 80
 # The band scale is linear below this and logarithmic above. It is twice the mel scale's, because
 # the high frequencies tell more about the speaker than about the words.
 _KNEE_HZ = 1400.0
-# Resamplers and lossy codecs bend the response above 7.4 kHz.
+# Resamplers and lossy codecs bend the response above 7.5 kHz.
 _LOW_HZ, _HIGH_HZ = 40.0, 7500.0
 
 
@@ -36,6 +36,11 @@ FILTERS = triangular_filters(_EDGES)
 _TAPER = np.hanning(WINDOW + 2)[1:-1].astype(np.float32)
 
 
+def without_offset(samples: Floats) -> Floats:
+    """The samples less their mean, which any window would leak into the bands."""
+    return samples - samples.sum() / max(len(samples), 1)
+
+
 def spectrogram(samples: Floats, backend: str = "compiled") -> Floats:
     """(frames, BANDS) power of mono samples at RATE. Frame t covers WINDOW samples from t * HOP."""
-    return kernels_for(backend).band_power(samples, _TAPER, HOP, FILTERS)
+    return kernels_for(backend).band_power(without_offset(samples), _TAPER, HOP, FILTERS)

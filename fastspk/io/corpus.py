@@ -10,7 +10,7 @@ from fastspk.io.lines import file_error
 from fastspk.io.manifest import read_manifest
 from fastspk.io.utterance import Utterance, normal_name
 
-__all__ = ["Utterance", "normal_name", "read_clips", "read_corpus"]
+__all__ = ["Utterance", "is_clip_list", "normal_name", "read_clips", "read_corpus"]
 
 _READABLE = ".aif .aifc .aiff .au .caf .flac .mp3 .nist .oga .ogg .opus .rf64 .sph .w64 .wav .wave"
 # These are listed too, so that reading them says how to convert them and nobody's voice goes missing.
@@ -32,6 +32,11 @@ def read_corpus(path: str | os.PathLike[str], *, allow_commands: bool = False) -
 def read_clips(path: str | os.PathLike[str], *, allow_commands: bool = False) -> list[Utterance]:
     """As `read_corpus`, but speakers may be None, so a flat folder or a single audio file will do."""
     return _read(path, False, allow_commands)
+
+
+def is_clip_list(location: str | os.PathLike[str]) -> bool:
+    """Whether a path is a folder, a manifest or a wav.scp, and not a single file of another kind."""
+    return Path(location).is_dir() or Path(location).suffix.lower() in (".scp", *_MANIFEST_SUFFIXES)
 
 
 def _read(location: str | os.PathLike[str], labelled: bool, allow_commands: bool) -> list[Utterance]:

@@ -6,7 +6,7 @@ Results are float32 if the data is, and float64 otherwise. Every call releases t
 from numpy.typing import ArrayLike
 
 from fastspk import _arguments, _core
-from fastspk._eigenvectors import dense_eigenpairs, fix_signs
+from fastspk._eigenvectors import eigenpairs, oriented
 from fastspk._types import Floats
 
 # Lanczos needs a basis of about 3k + 56 vectors. Past this share of the matrix's size, LAPACK is faster.
@@ -40,9 +40,9 @@ def top_eigenpairs(A: ArrayLike, k: int) -> tuple[Floats, Floats]:
     """
     A, k = _arguments.top_eigenpairs(A, k)
     if 3 * k + 56 > _LANCZOS_SHARE * len(A):
-        return dense_eigenpairs(A, k)
+        return eigenpairs(A, k)
     values, rows = _core.top_eigenpairs(A, k)
-    return values, fix_signs(rows.T)
+    return values, oriented(rows.T)
 
 
 def fobos_step(
@@ -82,3 +82,8 @@ def band_power(samples: ArrayLike, window: ArrayLike, hop: int, filters: ArrayLi
     `filters` is (bands, size / 2 + 1), and so sets the FFT size, a power of two.
     """
     return _core.band_power(*_arguments.band_power(samples, window, hop, filters))
+
+
+def quantised_product(X: ArrayLike, codes: ArrayLike, scales: ArrayLike) -> Floats:
+    """`X @ codes.T * scales` for (m, d) int8 codes, without widening them in memory."""
+    return _core.quantised_product(*_arguments.quantised_product(X, codes, scales))

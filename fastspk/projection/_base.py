@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fastspk._eigenvectors import eigenpairs, oriented
 from fastspk._types import Floats
 from fastspk.estimator import Estimator, blocks, count
 
@@ -34,18 +35,6 @@ class Projection(Estimator, ABC):
 def component_limit(n_components: int | None, available: int) -> int:
     """The components asked for, or those available if they are fewer or none was asked."""
     return available if n_components is None else min(count("n_components", n_components), available)
-
-
-def oriented(columns: Floats) -> Floats:
-    """The columns with the largest entry of each made positive, which fixes an eigenvector's sign."""
-    peaks = columns[np.abs(columns).argmax(axis=0), np.arange(columns.shape[1])]
-    return np.where(peaks < 0, -columns, columns)
-
-
-def eigenpairs(symmetric: Floats) -> tuple[Floats, Floats]:
-    """All eigenvalues, descending, and their vectors as columns."""
-    values, vectors = np.linalg.eigh(symmetric)
-    return values[::-1].copy(), oriented(vectors[:, ::-1])
 
 
 def scatter(X: Floats, centre: Floats) -> Floats:

@@ -5,9 +5,10 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fastspk._eigenvectors import oriented
 from fastspk._types import Floats
 from fastspk.estimator import encode_labels, label_vector
-from fastspk.projection._base import component_limit, oriented, principal_axes
+from fastspk.projection._base import component_limit, principal_axes
 from fastspk.projection._class_scatter import class_scatter
 from fastspk.projection._kernel import Basis, KernelProjection
 

@@ -8,6 +8,7 @@ from fastspk.reference.fobos import fobos_step
 from fastspk.reference.gmm import gmm_log_likelihood, gmm_posteriors, gmm_statistics
 from fastspk.reference.gram import double_center, rbf_gram, rbf_project
 from fastspk.reference.pitch import centroid_pitch
+from fastspk.reference.quantised import quantised_product
 from fastspk.reference.spectrum import band_power
 from fastspk.reference.vad import entropy_vad
 
@@ -20,6 +21,7 @@ __all__ = [
     "gmm_log_likelihood",
     "gmm_posteriors",
     "gmm_statistics",
+    "quantised_product",
     "rbf_gram",
     "rbf_project",
     "top_eigenpairs",

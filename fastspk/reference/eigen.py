@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastspk import _arguments
-from fastspk._eigenvectors import dense_eigenpairs, fix_signs
+from fastspk._eigenvectors import eigenpairs, oriented
 from fastspk._types import Floats
 
 # The residual that counts as converged, in machine epsilons of the largest eigenvalue.
@@ -24,5 +24,5 @@ def top_eigenpairs(A: ArrayLike, k: int) -> tuple[Floats, Floats]:
         vectors = basis @ rotation[:, -k:]
         block = images @ rotation[:, -k:] - vectors * values[-k:]
         if np.linalg.norm(block, axis=0).max() <= _TOLERANCE * np.finfo(A.dtype).eps * np.abs(values).max():
-            return values[::-1][:k].copy(), fix_signs(vectors[:, ::-1])
-    return dense_eigenpairs(A, k)
+            return values[::-1][:k].copy(), oriented(vectors[:, ::-1])
+    return eigenpairs(A, k)

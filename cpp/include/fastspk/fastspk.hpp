@@ -4,5 +4,6 @@
 #include "fastspk/gmm.hpp"
 #include "fastspk/gram.hpp"
 #include "fastspk/lanczos.hpp"
+#include "fastspk/quantised.hpp"
 #include "fastspk/simd.hpp"
 #include "fastspk/spectrum.hpp"

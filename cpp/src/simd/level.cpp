@@ -4,15 +4,16 @@
 #include "simd/fobos.hpp"
 #include "simd/gmm.hpp"
 #include "simd/lanczos.hpp"
+#include "simd/quantised.hpp"
 #include "simd/rbf.hpp"
 #include "simd/spectrum.hpp"
 
 namespace fastspk::FASTSPK_LEVEL {
 
 template <typename T>
-constexpr Kernels<T> kKernels{rbf_gram<T>,       rbf_project<T>,    double_center<T>,
-                              top_eigenpairs<T>, fobos_step<T>,     gmm_log_likelihood<T>,
-                              gmm_posteriors<T>, gmm_statistics<T>, band_power<T>};
+constexpr Kernels<T> kKernels{rbf_gram<T>,   rbf_project<T>,        double_center<T>,  top_eigenpairs<T>,
+                              fobos_step<T>, gmm_log_likelihood<T>, gmm_posteriors<T>, gmm_statistics<T>,
+                              band_power<T>, quantised_product<T>};
 
 const Level level{kKernels<float>, kKernels<double>};
 

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-SPEECH = Path(os.environ.get("FASTSPK_SPEECH", Path(__file__).resolve().parents[2] / "shared" / "speech"))
+SPEECH = Path(os.environ.get("FASTSPK_SPEECH", Path(__file__).resolve().parents[1] / "shared" / "speech"))
 
 
 @pytest.fixture(scope="session")

@@ -1,0 +1,3 @@
+from fastspk.cli import main
+
+raise SystemExit(main())

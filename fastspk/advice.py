@@ -1,0 +1,50 @@
+"""Warnings about enrolments that went through, but will serve badly."""
+
+import warnings
+from collections.abc import Sequence
+
+import numpy as np
+
+from fastspk.errors import EnrollmentWarning
+from fastspk.estimator import blocks
+from fastspk.frontend.bandwidth import NARROW
+from fastspk.gallery import Gallery
+from fastspk.model import Model
+
+_ADVISED_SECONDS = 3.0
+# The standardised cosine between two voiceprints that different people almost never reach.
+_SAME_VOICE = 11.0
+
+
+def _warn(message: str, culprits: Sequence[str]) -> None:
+    if culprits:
+        more = f" and {len(culprits) - 10} more" if len(culprits) > 10 else ""
+        warnings.warn(f"{message}: {', '.join(culprits[:10])}{more}", EnrollmentWarning, stacklevel=5)
+
+
+def _lookalikes(model: Model, new: Gallery) -> list[str]:
+    """Pairs of a new name and another with much the same voiceprint."""
+    pairs: dict[frozenset[str], str] = {}
+    speakers, backend = model.gallery.speakers, model.recipe.backend
+    for band, voiceprints in new.voiceprints.items():
+        everyone = model.gallery.voiceprints[band]
+        for rows in blocks(np.flatnonzero(voiceprints.seconds), 256):
+            scores = model.bands[band].space.scores(
+                voiceprints.take(rows).directions.rows(), everyone, backend
+            )
+            for row, column in np.argwhere((scores > _SAME_VOICE) & (everyone.seconds > 0)):
+                name, other = new.speakers[rows[row]], speakers[column]
+                if name != other:
+                    pairs.setdefault(frozenset((name, other)), f"{name!r} and {other!r}")
+    return list(pairs.values())
+
+
+def advise(model: Model, new: Gallery, clipped: Sequence[str]) -> None:
+    """Warn of what will make the `new` speakers of a model hard to recognise."""
+    seconds = new.voiceprints[NARROW].seconds
+    brief = [
+        f"{new.speakers[row]!r} ({seconds[row]:.1f} s)" for row in np.flatnonzero(seconds < _ADVISED_SECONDS)
+    ]
+    _warn("too little speech to recognise well; enrol 10 s or more", brief)
+    _warn("heavy clipping; record at a lower level", clipped)
+    _warn("the same voice seems to be enrolled under two names", _lookalikes(model, new))

@@ -1,0 +1,48 @@
+"""The `fastspk` command. It exits with 0, with 1 if `verify` rejects, and with 2 on any error."""
+
+import argparse
+import io
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+
+from fastspk import __version__
+from fastspk.cli import corpora, demo, measure, models, recognise
+from fastspk.cli.output import FAILED, complain
+
+# As a shell reports a death by SIGINT and by SIGPIPE.
+_INTERRUPTED, _PIPE_CLOSED = 130, 141
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="fastspk", description="Fast offline speaker recognition.")
+    parser.add_argument("--version", action="version", version=f"fastspk {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for module in (demo, models, recognise, corpora, measure):
+        module.add_commands(commands)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        arguments = _parser().parse_args(argv)
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: complain(message, "warning")
+            status = arguments.run(arguments)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        # Python flushes once more as it exits, and would complain again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _PIPE_CLOSED
+    except ModuleNotFoundError as error:
+        complain(f'{error}: plots need the "plot" extra, and --scheduler the "dask" extra')
+        return FAILED
+    except (ValueError, OSError) as error:
+        complain(error)
+        return FAILED
+    return status or 0

@@ -1,0 +1,76 @@
+"""Commands that read and write the files of Kaldi and VoxCeleb pipelines."""
+
+from pathlib import Path
+
+import numpy as np
+
+import fastspk
+from fastspk.cli import options
+from fastspk.cli.options import Arguments, Commands, command
+from fastspk.cli.output import progress_bar, report
+from fastspk.io.audio import Audio
+from fastspk.io.corpus import read_clips
+from fastspk.io.kaldi import write_vectors
+from fastspk.io.text import printable
+from fastspk.io.trials import read_trials, write_scores
+
+
+def embed(arguments: Arguments) -> None:
+    """Write each clip's embedding to a .npy file, or to a Kaldi .ark with its .scp. Prints the rows' ids."""
+    output = Path(arguments.output)
+    if output.suffix not in (".npy", ".ark"):
+        raise ValueError(f"the output must end in .npy or .ark, not {output.name!r}")
+    for path in [output, output.with_suffix(".scp")] if output.suffix == ".ark" else [output]:
+        options.refuse_existing(path, arguments)
+    paths = [options.located(path, arguments) for path in arguments.clips]
+    utterances = [u for path in paths for u in read_clips(path, allow_commands=arguments.allow_commands)]
+    ids, clips = [u.id for u in utterances], [u.audio for u in utterances]
+    with options.executor(arguments) as executor, progress_bar(len(clips)) as progress:
+        vectors = options.loaded(arguments).embed(clips, executor=executor, progress=progress)
+    if output.suffix == ".ark":
+        write_vectors(output, output.with_suffix(".scp"), ids, vectors)
+    else:
+        np.save(output, vectors)
+    report(arguments.json, ids, map(printable, ids))
+
+
+def _clips_by_id(arguments: Arguments) -> dict[str, Audio]:
+    paths = [options.located(path, arguments) for path in arguments.clips]
+    clips: dict[str, Audio] = {}
+    for utterance in (u for path in paths for u in read_clips(path, allow_commands=arguments.allow_commands)):
+        if clips.setdefault(utterance.id, utterance.audio) != utterance.audio:
+            raise ValueError(f"two different clips have the id {utterance.id!r}")
+    return clips
+
+
+def score(arguments: Arguments) -> None:
+    """Score a Kaldi or VoxCeleb trial list. If it has labels, report the error rates."""
+    options.refuse_existing(arguments.output, arguments)
+    trials, clips = read_trials(arguments.trials), _clips_by_id(arguments)
+    with options.executor(arguments) as executor, progress_bar(None) as progress:
+        pairs = [(trial.enroll, trial.test) for trial in trials]
+        scores = options.loaded(arguments).score_trials(pairs, clips, executor=executor, progress=progress)
+    with Path(arguments.output).open("w", encoding="utf-8") as file:
+        write_scores(file, trials, scores.tolist())
+
+    figures, line = {}, f"{len(trials)} trials"
+    if {trial.target for trial in trials} == {True, False}:
+        measures, labels = fastspk.evaluation, [bool(trial.target) for trial in trials]
+        eer, cost, cllr = (
+            f(scores, labels) for f in (measures.equal_error_rate, measures.min_dcf, measures.cllr)
+        )
+        figures = {"eer": eer, "min_dcf": cost, "cllr": cllr}
+        line += f": EER {eer:.2%}, minDCF {cost:.3f}, Cllr {cllr:.3f}"
+    report(arguments.json, {"trials": len(trials), **figures}, [line])
+
+
+def add_commands(commands: Commands) -> None:
+    sources = "audio files, folders, manifests or Kaldi data directories"
+    parser = command(commands, "embed", embed, "model", "--json", "--force", *options.BATCH)
+    parser.add_argument("clips", nargs="+", metavar="CLIPS", help=sources)
+    parser.add_argument("-o", "--output", required=True, metavar="FILE", help="a .npy or .ark file")
+
+    parser = command(commands, "score", score, "model", "--json", "--force", *options.BATCH)
+    parser.add_argument("trials", metavar="TRIALS")
+    parser.add_argument("clips", nargs="+", metavar="CLIPS", help=f"{sources} that hold the trials' ids")
+    parser.add_argument("-o", "--output", required=True, metavar="SCORES")

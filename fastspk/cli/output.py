@@ -1,0 +1,42 @@
+"""Results go to standard output; progress, warnings and errors to standard error."""
+
+import json
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from fastspk.io.text import printable
+
+REJECTED, FAILED = 1, 2
+
+
+def complain(problem: object, kind: str = "error") -> None:
+    if isinstance(problem, OSError) and problem.filename is not None:
+        problem = f"{printable(str(problem.filename))}: {problem.strerror}"
+    print(f"fastspk: {kind}: {problem}", file=sys.stderr)
+
+
+def speaker_text(speaker: str | None) -> str:
+    return "(stranger)" if speaker is None else printable(speaker)
+
+
+def report(as_json: bool, document: Any, lines: Iterable[str]) -> None:
+    for line in [json.dumps(document, ensure_ascii=not _is_unicode())] if as_json else lines:
+        print(line, flush=True)
+
+
+def _is_unicode() -> bool:
+    return (sys.stdout.encoding or "").lower() == "utf-8"
+
+
+@contextmanager
+def progress_bar(total: int | None, unit: str = "clip") -> Iterator[Callable[[int], object] | None]:
+    """A function that advances a bar, if standard error is a terminal."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from tqdm import tqdm
+
+    with tqdm(total=total, unit=unit, leave=False, delay=0.3) as bar:
+        yield bar.update

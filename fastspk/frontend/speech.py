@@ -1,0 +1,72 @@
+"""A clip cut down to its speech: what every feature is computed from."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from fastspk._types import Floats, Mask
+from fastspk.errors import NotEnoughSpeech
+from fastspk.frontend.spectrum import FRAMES_PER_SECOND, HOP, WINDOW, spectrogram
+from fastspk.frontend.vad import speech_mask
+
+# Frames kept on each side of speech. They hold its faint sounds, and the level to judge loudness against.
+_MARGIN = 25
+# One short word: the least speech in a clip, and the least frames with its margins.
+_LEAST_SPEAKING, LEAST_FRAMES = 10, 40
+
+
+@dataclass(frozen=True)
+class Speech:
+    """A (frames, bands) spectrogram, with its samples only where a feature or an encoder needs them."""
+
+    power: Floats
+    samples: Floats | None = None
+
+    @classmethod
+    def from_samples(cls, samples: Floats, backend: str) -> Speech:
+        return cls(spectrogram(samples, backend), samples)
+
+    def __len__(self) -> int:
+        return len(self.power)
+
+    @property
+    def seconds(self) -> float:
+        return len(self) / FRAMES_PER_SECOND
+
+    def cut(self, start: int, stop: int) -> Speech:
+        """The frames from `start` up to `stop`."""
+        samples = None if self.samples is None else self.samples[start * HOP : (stop - 1) * HOP + WINDOW]
+        return Speech(self.power[start:stop], samples)
+
+    def pieces(self, frames: int) -> list[Speech]:
+        """Equal parts, each as near to `frames` long as can be."""
+        edges = np.linspace(0, len(self), max(round(len(self) / frames), 1) + 1).astype(int)
+        return [self.cut(start, stop) for start, stop in pairwise(edges)]
+
+    def around(self, speaking: Mask, backend: str) -> Speech:
+        """The speaking frames and their margins, joined up."""
+        so_far = np.zeros(len(self) + 2 * _MARGIN + 1, int)
+        so_far[1 + _MARGIN :][: len(self)] = speaking
+        so_far = so_far.cumsum()
+        near = so_far[2 * _MARGIN + 1 :] > so_far[: len(self)]
+        if self.samples is None:
+            return Speech(self.power[near])
+        hops, rest = np.split(self.samples, [len(self) * HOP])
+        return Speech.from_samples(np.append(hops.reshape(-1, HOP)[near], rest), backend)
+
+
+def find_speech(
+    samples: Floats, name: str, *, backend: str, vad: bool = True, keep_samples: bool = False
+) -> Speech:
+    """The speech in mono samples at 16 kHz. Too little raises NotEnoughSpeech with the clip's name."""
+    speech = Speech(spectrogram(samples, backend), samples if keep_samples else None)
+    speaking = speech_mask(speech.power, backend) if vad else speech.power.sum(axis=1) > 0
+    if vad:
+        speech = speech.around(speaking, backend)
+    found = np.count_nonzero(speaking)
+    if found < _LEAST_SPEAKING or len(speech) < LEAST_FRAMES:
+        raise NotEnoughSpeech(f"{name}: not enough speech: found {found / FRAMES_PER_SECOND:.2f} s")
+    return speech

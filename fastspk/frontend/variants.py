@@ -1,0 +1,33 @@
+"""More voices from few: a clip played faster or slower sounds like another person."""
+
+from functools import cache
+
+import numpy as np
+
+from fastspk._types import Floats
+from fastspk.frontend.mfcc import dct_matrix
+from fastspk.frontend.spectrum import BAND_HZ, BANDS, RATE
+
+# Steps of about a tenth: enough to change who is heard. The fastest turns women into children.
+SPEEDS = (0.8, 0.9, 1.0, 1.1, 1.2, 1.32)
+# Cepstra up to here follow the formants and not the harmonics.
+_ENVELOPE_CEPSTRA = 20
+
+
+def at_speed(samples: Floats, speed: float) -> Floats:
+    """Samples at RATE, with pitch, formants and tempo all scaled by `speed`."""
+    import soxr
+
+    return samples if speed == 1 else soxr.resample(samples, RATE * speed, RATE)
+
+
+@cache
+def _envelope_warp(factor: float) -> Floats:
+    basis = dct_matrix(BANDS, _ENVELOPE_CEPSTRA)
+    moved = np.array([np.interp(BAND_HZ / factor, BAND_HZ, column) for column in basis.T])
+    return (np.eye(BANDS) + basis @ (moved - basis.T)).astype(np.float32)
+
+
+def with_formants_scaled(power: Floats, factor: float) -> Floats:
+    """A spectrogram whose envelope is moved up by `factor` while its harmonics stay."""
+    return np.exp(np.log(power + 1e-9 * power.mean() + np.finfo(np.float32).tiny) @ _envelope_warp(factor))

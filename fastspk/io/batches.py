@@ -1,0 +1,120 @@
+"""Maps over batches of clips, in this thread, in a pool of threads or on any executor."""
+
+from __future__ import annotations
+
+import numbers
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+
+from fastspk.errors import AudioError
+from fastspk.io.audio import Audio, clip_name, is_audio
+from fastspk.io.corpus import normal_name, read_corpus
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor, Future
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+# A clip, and what to call it in messages.
+NamedClip: TypeAlias = tuple[Audio, str]
+# Called with a number of clips each time that so many more are done.
+Progress: TypeAlias = Callable[[int], object]
+
+# Batches that an outside executor holds at a time. Its size is unknown, so this must fill a cluster.
+_EXECUTOR_WINDOW = 128
+
+
+def named_clips(clips: Any) -> list[NamedClip]:
+    """Of one clip or of several."""
+    if is_audio(clips):
+        return [(clips, clip_name(clips))]
+    return [(clip, clip_name(clip, index)) for index, clip in enumerate(clips)]
+
+
+def labelled_clips(audio: Any, names: Iterable[str] | None) -> tuple[list[NamedClip], list[str]]:
+    """Clips and their speakers' names, as given or from a folder or manifest."""
+    if names is None:
+        if not isinstance(audio, str | os.PathLike):
+            raise ValueError("pass a folder or a manifest, or else clips and a name for each")
+        _, names, audio = zip(*read_corpus(audio), strict=True)
+    clips, labels = (
+        named_clips(audio),
+        [normal_name(name) for name in ([names] if isinstance(names, str) else names)],
+    )
+    if len(clips) != len(labels) or not clips:
+        raise ValueError(
+            f"there must be clips, and a name for each, not {len(clips)} clips and {len(labels)} names"
+        )
+    return clips, labels
+
+
+def attempt(action: Callable[[Audio, str], Result], clip: NamedClip) -> Result | AudioError:
+    """The action's result for a clip, or the AudioError that it met."""
+    try:
+        return action(*clip)
+    except AudioError as error:
+        # A new one, without the traceback whose frames hold the samples.
+        message = str(error)
+        return type(error)(message if message.startswith(clip[1]) else f"{clip[1]}: {message}")
+
+
+def raise_together(errors: Sequence[AudioError]) -> None:
+    """One error that names every bad clip, if there are any."""
+    if len(errors) == 1:
+        raise errors[0]
+    if errors:
+        kind = type(errors[0]) if len(set(map(type, errors))) == 1 else AudioError
+        raise kind(f"{len(errors)} clips cannot be used:\n" + "\n".join(map(str, errors)))
+
+
+def all_usable(outcomes: Iterable[Result | AudioError]) -> list[Result]:
+    """The results, if none of them is an error."""
+    outcomes = list(outcomes)
+    raise_together([outcome for outcome in outcomes if isinstance(outcome, AudioError)])
+    return [outcome for outcome in outcomes if not isinstance(outcome, AudioError)]
+
+
+@dataclass(frozen=True)
+class Workers:
+    n_jobs: int | None = None
+    executor: Executor | None = None
+    progress: Progress | None = None
+
+    def map(
+        self, job: Callable[[Sequence[Item]], list[Result]], items: Sequence[Item], size: int
+    ) -> Iterator[Result]:
+        """Each item's result, in order. The batches, and so the results, do not depend on the workers."""
+        batches = [items[start : start + size] for start in range(0, len(items), size)]
+        for results in self._run(job, batches):
+            if self.progress:
+                self.progress(len(results))
+            yield from results
+
+    def _threads(self) -> int:
+        n_jobs = 1 if self.n_jobs is None else self.n_jobs
+        if not isinstance(n_jobs, numbers.Integral) or n_jobs == 0:
+            raise ValueError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}")
+        return n_jobs if n_jobs > 0 else max((os.cpu_count() or 1) + 1 + n_jobs, 1)
+
+    def _run(self, job: Callable[[Item], Result], batches: Sequence[Item]) -> Iterator[Result]:
+        threads = min(self._threads(), len(batches))
+        if self.executor is None and threads <= 1:
+            yield from map(job, batches)
+            return
+        from concurrent.futures import ThreadPoolExecutor
+
+        pending: deque[Future[Result]] = deque()
+        with ExitStack() as stack:
+            executor = self.executor or stack.enter_context(ThreadPoolExecutor(threads))
+            window = _EXECUTOR_WINDOW if self.executor else 2 * threads
+            stack.callback(lambda: [future.cancel() for future in pending])
+            for batch in batches:
+                pending.append(executor.submit(job, batch))
+                if len(pending) >= window:
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()

@@ -1,0 +1,1 @@
+"""From frames to scores: mixtures, the frame network, embeddings, classifiers and calibration."""

@@ -1,0 +1,53 @@
+"""Every stage from features to calibrated scores, for speech of one bandwidth."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from fastspk._types import Floats
+from fastspk.frontend.features import Features
+from fastspk.models.calibration import Calibration
+from fastspk.models.classifiers import Classifier, SpeakerMixtures, Trials
+from fastspk.models.embedder import Description, Embedder
+from fastspk.models.quantised import unit
+from fastspk.models.space import Space
+from fastspk.models.voiceprints import Evidence, Voiceprints
+
+
+@dataclass(frozen=True)
+class BandModel:
+    embedder: Embedder
+    space: Space
+    calibration: Calibration
+    classifier: Classifier | None = None  # None for the cosine alone
+
+    def describe(self, features: Features) -> Description:
+        views = self.classifier.views if isinstance(self.classifier, SpeakerMixtures) else []
+        return Description(
+            self.embedder.pool(features), [view.frames(features) for view in views], features.seconds
+        )
+
+    def embed(self, descriptions: Sequence[Description], backend: str) -> Floats:
+        return self.embedder.embed([description.pooled for description in descriptions], backend)
+
+    def directions(self, descriptions: Sequence[Description], backend: str) -> Floats:
+        """(stretches, dimensions) of length 1, in the gallery's space."""
+        return unit(self.space.place(self.embed(descriptions, backend), backend))
+
+    def scores(self, descriptions: Sequence[Description], voiceprints: Voiceprints, backend: str) -> Floats:
+        """The classifier's (stretches, speakers) scores, before calibration."""
+        directions = self.directions(descriptions, backend)
+        cosines = self.space.scores(directions, voiceprints, backend)
+        if self.classifier is None:
+            return cosines
+        return self.classifier.scores(Trials(descriptions, directions, voiceprints, cosines, backend))
+
+    def no_evidence(self, speakers: int) -> Evidence:
+        views = self.classifier.views if isinstance(self.classifier, SpeakerMixtures) else []
+        columns = self.embedder.dimensions, sum(view.statistics_size for view in views)
+        return Evidence(
+            np.zeros(speakers, np.float32), *(np.zeros((speakers, n), np.float32) for n in columns)
+        )

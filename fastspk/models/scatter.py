@@ -1,0 +1,60 @@
+"""Covariances between and within speakers, gathered in one pass over any number of vectors."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from fastspk._eigenvectors import eigenpairs, oriented
+from fastspk._types import Floats, Integers
+
+# Rounds of subspace iteration. The spectrum is flat, so a rough subspace serves as well as the exact one.
+_POWER_ROUNDS = 2
+# The share of the covariance within classes that ranks the directions in which no classes differ.
+_FILL = 0.05
+# Far above float32 rounding, as a share of the mean square, for classes that have no spread.
+_LEAST_RIDGE = 1e-3
+
+
+class Scatter:
+    """Running sums of labelled vectors and of their outer products."""
+
+    def __init__(self, classes: int, dimensions: int) -> None:
+        self.counts = np.zeros(classes)
+        self.sums = np.zeros((classes, dimensions), np.float32)
+        self._products = np.zeros((dimensions, dimensions), np.float32)
+
+    def add(self, vectors: Floats, labels: Integers) -> None:
+        self._products += vectors.T @ vectors
+        for vector, label in zip(vectors, labels, strict=True):
+            self.sums[label] += vector
+            self.counts[label] += 1
+
+    def covariances(self) -> tuple[Floats, Floats, Floats]:
+        """The mean, and the covariances between and within classes."""
+        total, counts = float(self.counts.sum()), np.maximum(self.counts, 1).astype(np.float32)[:, None]
+        mean = self.sums.sum(axis=0) / total
+        spread = (self.sums / counts - mean) * np.sqrt(counts * (self.counts > 0)[:, None] / total)
+        between = spread.T @ spread
+        return mean, between, self._products / total - np.outer(mean, mean) - between
+
+    def discriminant(self, dimensions: int, shrinkage: float) -> tuple[Floats, Floats]:
+        """The mean, and (at most `dimensions`, inputs) rows that whiten within classes and keep what differs.
+
+        `shrinkage` times its mean eigenvalue is added to the covariance within classes. With few classes,
+        the directions past theirs are the others in which vectors vary most, so a stranger has room.
+        """
+        from scipy.linalg import cholesky, solve_triangular
+
+        mean, between, within = self.covariances()
+        wanted = between + _FILL * within
+        floor = _LEAST_RIDGE * (np.trace(between) + np.trace(within) + mean @ mean)
+        within.flat[:: len(within) + 1] += (shrinkage * np.trace(within) + floor) / len(within)
+        root = cholesky(within, lower=True, overwrite_a=True)
+        whitened = solve_triangular(root, solve_triangular(root, wanted, lower=True).T, lower=True)
+
+        shape = len(whitened), min(2 * dimensions, len(whitened))
+        subspace = np.random.default_rng(0).standard_normal(shape, np.float32)
+        for _ in range(_POWER_ROUNDS):
+            subspace = np.linalg.qr(whitened @ (whitened @ subspace))[0]
+        axes = subspace @ eigenpairs(subspace.T @ whitened @ subspace, dimensions)[1]
+        return mean, oriented(solve_triangular(root, axes, lower=True, trans="T")).T

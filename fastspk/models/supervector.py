@@ -1,0 +1,71 @@
+"""One view of speech: frames of one kind, projected, and summed up by how they pull at a mixture."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from fastspk._types import Floats
+from fastspk.backends import kernels_for
+from fastspk.frontend.features import Features
+from fastspk.models.mixture import GaussianMixture
+from fastspk.models.quantised import unit
+
+# The frames that move a component half way to their mean.
+RELEVANCE = 4.0
+
+
+def with_neighbours(frames: Floats) -> Floats:
+    """Each frame between the one before and the one after it, as one row."""
+    padded = np.concatenate([frames[:1], frames, frames[-1:]])
+    return np.hstack([padded[:-2], frames, padded[2:]])
+
+
+@dataclass(frozen=True)
+class FrameTransform:
+    """Standardises frames of one kind, and projects them if there is a projection."""
+
+    kind: str
+    mean: Floats
+    precision: Floats  # 1 / the standard deviation
+    neighbours: bool
+    projection: Any
+
+    def standardised(self, frames: Floats) -> Floats:
+        frames = (frames - self.mean) * self.precision
+        return with_neighbours(frames) if self.neighbours else frames
+
+    def __call__(self, frames: Floats) -> Floats:
+        frames = self.standardised(frames)
+        return (
+            frames if self.projection is None else np.asarray(self.projection.transform(frames), np.float32)
+        )
+
+
+@dataclass(frozen=True)
+class View:
+    transform: FrameTransform
+    mixture: GaussianMixture
+
+    def frames(self, features: Features) -> Floats:
+        return self.transform(features.frames(self.transform.kind))
+
+    @property
+    def statistics_size(self) -> int:
+        return self.mixture.weights_.size + self.mixture.means_.size
+
+    def statistics(self, frames: Floats, backend: str) -> tuple[Floats, Floats]:
+        """Each component's share of the frames, and their summed offsets from its mean."""
+        mixture = self.mixture
+        parameters = mixture.weights_, mixture.means_, mixture.variances_
+        return kernels_for(backend).gmm_statistics(frames, *parameters, squares=False)[1:3]
+
+    def pool(self, features: Features) -> Floats:
+        """The MAP shifts of the means, in the metric that bounds the divergence of two such mixtures."""
+        counts, offsets = self.statistics(self.frames(features), features.backend)
+        weights = (np.sqrt(self.mixture.weights_) / (counts + RELEVANCE)).astype(np.float32)
+        return unit(
+            (offsets.astype(np.float32) * weights[:, None] / np.sqrt(self.mixture.variances_)).ravel()
+        )

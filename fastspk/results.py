@@ -1,0 +1,50 @@
+"""What a recognizer answers. Scores and thresholds are natural log-likelihood ratios."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+
+class Candidate(NamedTuple):
+    speaker: str
+    score: float
+
+
+@dataclass(frozen=True)
+class Match:
+    """Who is speaking in a clip."""
+
+    speaker: str | None  # None for a stranger
+    score: float  # of the best candidate
+    candidates: list[Candidate]  # the best few, best first
+    threshold: float  # what the score had to reach
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """Whether a clip is of the claimed speaker. It is true when the claim is accepted."""
+
+    accepted: bool
+    score: float
+    threshold: float
+
+    def __bool__(self) -> bool:
+        return self.accepted
+
+
+class Turn(NamedTuple):
+    """One person's stretch of a recording, in seconds from its start."""
+
+    start: float
+    end: float
+    speaker: str | None  # None for a stranger
+    score: float  # of the best enrolled candidate
+
+
+@dataclass(frozen=True)
+class CalibrationReport:
+    """The errors of `verify` on the calibration clips, with each tried against every enrolled name."""
+
+    false_accept_rate: float  # NaN if there were no such trials
+    false_reject_rate: float
+    impostor_trials: int
+    target_trials: int

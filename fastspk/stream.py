@@ -1,0 +1,117 @@
+"""Who spoke when, as the audio arrives. A file's timeline is a stream that is fed block by block.
+
+Speech is cut into passages at pauses and where the voice changes. Each passage is named as a whole, and
+neighbours with one name join into a turn.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fastspk.frontend.bandwidth import bandwidth_of
+from fastspk.frontend.speech import LEAST_FRAMES
+from fastspk.frontend.steps import Step, Stepper, joined
+from fastspk.io.audio import Converter
+from fastspk.model import Model
+from fastspk.models.changes import WINDOW, ChangeDetector
+from fastspk.results import Turn
+
+# Steps without speech that end a turn: one second.
+_PAUSE = 4
+# A missed name costs a timeline as much as a wrong one, so it names strangers this many times as often as
+# `identify` does.
+_LENIENCE = 10
+
+
+def _extended(turn: Turn | None, following: Turn) -> Turn | None:
+    """The two as one turn, if they have the same name."""
+    if turn is None or turn.speaker != following.speaker:
+        return None
+    return turn._replace(end=following.end, score=max(turn.score, following.score))
+
+
+class Stream:
+    """Made by `Recognizer.stream`, for one thread. Speakers who are enrolled meanwhile count at once."""
+
+    def __init__(
+        self, enrolled: Callable[[], Model], false_accept_rate: float, sample_rate: float, channel: int | None
+    ) -> None:
+        self._enrolled, self._rate = enrolled, 1 - (1 - false_accept_rate) ** _LENIENCE
+        # Changes of voice are found in one space throughout, even if the recognizer is fitted anew.
+        self._first_model = enrolled()
+        self._converter = Converter(sample_rate, channel)
+        self._stepper = Stepper(self._first_model.recipe.vad, self._first_model.recipe.backend)
+        self._detector = ChangeDetector()
+        self._passage: list[Step] = []
+        self._bandwidth = ""
+        self._silent_steps = 0
+        self._open: Turn | None = None  # named passages, which the present one may yet extend
+        self._guess: Turn | None = None
+
+    def feed(self, samples: ArrayLike) -> list[Turn]:
+        """Take samples of shape (frames,) or (frames, channels), and give the turns that are now finished."""
+        return self._take(self._stepper.feed(self._converter.feed(samples)))
+
+    def finish(self) -> list[Turn]:
+        """End the stream, and give its last turns."""
+        return self._take(self._stepper.feed(self._converter.finish(), last=True)) + self._pause()
+
+    @property
+    def current(self) -> Turn | None:
+        """The best guess at the turn in progress, which may still change. None in a pause."""
+        if self._guess is None and len(self._passage) >= WINDOW:
+            start = self._detector.suspicion()
+            self._guess = self._named(self._passage[start:])
+            if start is None:
+                self._guess = _extended(self._open, self._guess) or self._guess
+        return self._guess
+
+    def _take(self, steps: Iterable[Step]) -> list[Turn]:
+        turns = []
+        for step in steps:
+            self._silent_steps = 0 if step.speaking.any() else self._silent_steps + 1
+            if not self._silent_steps:
+                turns += self._listen(step)
+            elif self._silent_steps == _PAUSE:
+                turns += self._pause()
+        return turns
+
+    def _listen(self, step: Step) -> list[Turn]:
+        self._passage.append(step)
+        self._guess = None
+        if len(self._passage) < WINDOW:
+            return []
+        model = self._first_model
+        window = joined(self._passage[-WINDOW:], model.recipe.needs_samples)
+        # Embeddings of two bandwidths cannot be compared, so it is settled once between pauses.
+        self._bandwidth = self._bandwidth or bandwidth_of(window.power)
+        self._detector.add(model.direction(window, self._bandwidth))
+        position = self._detector.change()
+        return [] if position is None else self._close(position)
+
+    def _close(self, position: int) -> list[Turn]:
+        """Name the passage up to `position`. If that ends the open turn, give it."""
+        steps, self._passage = self._passage[:position], self._passage[position:]
+        self._detector.restart(position)
+        if sum(np.count_nonzero(step.speaking) for step in steps) < LEAST_FRAMES:
+            return []
+        before, turn = self._open, self._named(steps)
+        extended = _extended(before, turn)
+        self._open = extended or turn
+        # A frame's window reaches into the next step, and turns must not overlap.
+        return [] if extended or before is None else [before._replace(end=min(before.end, turn.start))]
+
+    def _pause(self) -> list[Turn]:
+        turns = self._close(len(self._passage)) + ([self._open] if self._open else [])
+        self._open, self._guess, self._bandwidth = None, None, ""
+        return turns
+
+    def _named(self, steps: Sequence[Step]) -> Turn:
+        model = self._enrolled()
+        (match,) = model.matches(
+            model.score([model.query(joined(steps, model.recipe.needs_samples))]), self._rate
+        )
+        return Turn(steps[0].span()[0], steps[-1].span()[1], match.speaker, match.score)

@@ -1,0 +1,1 @@
+"""Learning a background model from a corpus of voices."""

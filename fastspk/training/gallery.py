@@ -1,0 +1,47 @@
+"""Training on the gallery itself, for the features, projections and encoders that no background model has."""
+
+from collections.abc import Sequence
+
+from fastspk.frontend.variants import SPEEDS
+from fastspk.io.batches import NamedClip
+from fastspk.models.band_model import BandModel
+from fastspk.models.classifiers import SpeakerMixtures
+from fastspk.models.embedder import OutsideEncoder, Pooler
+from fastspk.models.recipe import Recipe
+from fastspk.models.space import Space
+from fastspk.models.supervector import View
+from fastspk.training.branches import BranchTrainer
+from fastspk.training.voices import Voices
+
+# With its samples, this much speech takes 700 MB.
+_HOURS = 2
+
+
+def _speeds(speakers: int) -> tuple[float, ...]:
+    """A small gallery is joined by variants of its voices, or there would be nobody to tell them from."""
+    return SPEEDS if speakers < 20 else (0.9, 1.0, 1.1) if speakers < 100 else (1.0,)
+
+
+def _band_model(pretrained: BandModel, trainer: BranchTrainer, recipe: Recipe) -> BandModel:
+    views: list[View] = []
+    ready = (
+        pretrained.embedder.branches if "cepstra" in recipe.features and recipe.classifier != "gmm" else []
+    )
+    for kind in recipe.features:
+        if not (ready and kind == "cepstra" and recipe.projection in ("klda", None)):
+            views.append(trainer.view(kind, recipe.projection))
+    poolers: list[Pooler] = [*views, OutsideEncoder()] if recipe.encoder else [*views]
+    embedder, cohort = trainer.embedder(ready, poolers)
+    classifier = SpeakerMixtures(views) if recipe.classifier == "gmm" else None
+    return BandModel(embedder, Space(cohort), pretrained.calibration, classifier)
+
+
+def trained_on_gallery(
+    pretrained: dict[str, BandModel], clips: Sequence[NamedClip], names: Sequence[str], recipe: Recipe
+) -> dict[str, BandModel]:
+    """Each bandwidth's model, with the branches that the recipe needs. Enrolment reports the bad clips."""
+    voices, _ = Voices.read(clips, names, _speeds(len(set(names))), recipe, _HOURS)
+    return {
+        band: _band_model(model, BranchTrainer(voices, band, recipe), recipe)
+        for band, model in pretrained.items()
+    }

@@ -1,0 +1,75 @@
+"""Fitting one view: a projection of frames, then a mixture over them."""
+
+import copy
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from fastspk import projection as projections
+from fastspk._types import Floats
+from fastspk.estimator import sample_rows
+from fastspk.models.mixture import GaussianMixture
+from fastspk.models.supervector import FrameTransform, View
+
+# Frames that a projection and a mixture are fitted to, and the fewer that ICA iterates over.
+_FRAMES, _ICA_FRAMES = 250_000, 20_000
+_COMPONENTS, _FRAMES_PER_COMPONENT, _EM_ROUNDS = 64, 100, 15
+# Of the dimensions of a frame, what a projection of the fine cepstra keeps. Other kinds keep all.
+_CEPSTRA_KEPT = 0.64
+# The kernel's coefficient, times the dimensions: wide, so that few basis frames cover the space.
+_KERNEL_GAMMA = 0.25
+# The papers' basis has 1,024 frames. The cepstra's is smaller, because it is on the default path.
+_BASIS, _CEPSTRA_BASIS = 1024, 384
+
+
+def new_projection(
+    option: Any, kind: str, dimensions: int, kept: int, seed: int = 0, backend: str = "compiled"
+) -> Any:
+    """An unfitted estimator for standardised frames: a copy of the user's, or the one of that name."""
+    if not isinstance(option, str):
+        return copy.deepcopy(option)
+    kernel: dict[str, Any] = {
+        "gamma": _KERNEL_GAMMA / dimensions,
+        "n_basis": _CEPSTRA_BASIS if kind == "cepstra" else _BASIS,
+        "random_state": seed,
+        "backend": backend,
+    }
+    return {
+        "klda": projections.KernelLDA(kept, shrinkage=1e-3, **kernel),
+        "kpca": projections.KernelPCA(kept, **kernel),
+        "kica": projections.KernelICA(kept, max_iter=200, tol=0, **kernel),
+        "ksda": projections.KernelSDA(kept, **kernel),
+        "pca": projections.PCA(kept),
+        "pfa": projections.PrincipalFactorAnalysis(kept, max_iter=20, tol=0),
+        "mpca": projections.MultilinearPCA((1, kept), n_rows=3, max_iter=5, tol=0),
+    }[option]
+
+
+def train_view(
+    excerpts: Iterable[tuple[int, Floats]], kind: str, projection: Any, seed: int, backend: str
+) -> View:
+    """From (voice, frames) pairs. `projection` is a name, None or an estimator, which is copied."""
+    voices, blocks = zip(*excerpts, strict=True)
+    labels, frames = np.repeat(voices, [len(block) for block in blocks]), np.concatenate(blocks)
+    rng = np.random.default_rng(seed)
+    spread = sample_rows(frames, _FRAMES, rng)
+    precision = 1 / np.maximum(spread.std(axis=0, dtype=float), 1e-6).astype(np.float32)
+    mean = spread.mean(axis=0, dtype=float).astype(np.float32)
+    transform = FrameTransform(kind, mean, precision, projection == "mpca", None)
+
+    chosen = np.sort(rng.permutation(len(frames))[:_FRAMES])
+    rows = transform.standardised(frames)[chosen]
+    if projection is not None:
+        kept = round(frames.shape[1] * (_CEPSTRA_KEPT if kind == "cepstra" else 1))
+        estimator = new_projection(projection, kind, frames.shape[1], kept, seed, backend)
+        step = len(rows) // _ICA_FRAMES + 1 if projection == "kica" else 1
+        estimator.fit(rows[::step], labels[chosen][::step])
+        transform, rows = replace(transform, projection=estimator), estimator.transform(rows)
+
+    components = min(_COMPONENTS, len(rows) // _FRAMES_PER_COMPONENT + 1)
+    mixture = GaussianMixture(
+        components, max_iter=_EM_ROUNDS, tol=0, variance_floor=0.01, random_state=seed, backend=backend
+    )
+    return View(transform, mixture.fit(np.asarray(rows, np.float32)))

@@ -1,0 +1,90 @@
+"""The labelled speech that a background model is trained on."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from copy import deepcopy
+from dataclasses import dataclass
+
+import numpy as np
+
+from fastspk._types import Integers
+from fastspk.errors import AudioError
+from fastspk.frontend.augment import training_condition
+from fastspk.frontend.spectrum import FRAMES_PER_SECOND
+from fastspk.frontend.speech import Speech
+from fastspk.frontend.variants import at_speed
+from fastspk.io.audio import Audio, read_audio
+from fastspk.io.batches import NamedClip, attempt, raise_together
+from fastspk.models.recipe import Recipe
+
+# Excerpts are as short as the clips that will be asked about: from 0.6 to 2 s.
+_SHORTEST, _LONGEST = 60, 200
+
+
+@dataclass(frozen=True)
+class Voices:
+    """Each clip at each of several speeds. A speaker at one speed is a voice."""
+
+    clips: list[list[Speech]]
+    speakers: Integers  # (clips,) counted from 0
+    speeds: tuple[float, ...]
+
+    @classmethod
+    def read(
+        cls,
+        clips: Sequence[NamedClip],
+        names: Sequence[str],
+        speeds: tuple[float, ...],
+        recipe: Recipe,
+        hours: float,
+    ) -> tuple[Voices, list[AudioError]]:
+        """The voices, and the errors of the clips that are left out. If all are, those are raised.
+
+        Each speaker has an equal share of `hours` of speech at all speeds, and what is past it is not read.
+        """
+        frames_left = dict.fromkeys(
+            names, int(hours * 3600 * FRAMES_PER_SECOND / len(set(names)) / len(speeds))
+        )
+
+        def at_speeds(audio: Audio, label: str) -> list[Speech]:
+            samples = read_audio(audio, channel=recipe.channel, name=label)
+            return [recipe.find_speech(at_speed(samples, speed), label) for speed in speeds]
+
+        kept: list[list[Speech]] = []
+        speakers, errors = [], []
+        for clip, name in zip(clips, names, strict=True):
+            if frames_left[name] <= 0:
+                continue
+            if isinstance(versions := attempt(at_speeds, clip), AudioError):
+                errors.append(versions)
+                continue
+            share = max(frames_left[name], _LONGEST)
+            kept.append([deepcopy(speech.cut(0, share)) for speech in versions])
+            speakers.append(name)
+            frames_left[name] -= len(versions[0])
+        if not kept:
+            raise_together(errors)
+        return cls(kept, np.unique(speakers, return_inverse=True)[1], speeds), errors
+
+    def __len__(self) -> int:
+        return (int(self.speakers.max()) + 1) * len(self.speeds)
+
+    def excerpts(
+        self, rounds: int, bandwidth: str, microphone_db: float | None, rng: np.random.Generator, backend: str
+    ) -> Iterator[tuple[int, Speech]]:
+        """(voice, excerpt) pairs that cover the speech about `rounds` times, each in a random condition.
+
+        With a `microphone_db` of None they stay as they were recorded.
+        """
+        for speaker, versions in zip(self.speakers, self.clips, strict=True):
+            for speed, speech in enumerate(versions):
+                length = min(max(len(speech) // 2, _SHORTEST), _LONGEST, len(speech))
+                starts = np.linspace(0, len(speech) - length, rounds * max(len(speech) // length, 2))
+                for start in starts.astype(int):
+                    excerpt = speech.cut(start, start + length)
+                    if microphone_db is not None:
+                        excerpt = training_condition(rng, bandwidth, microphone_db).apply(
+                            excerpt, rng, backend
+                        )
+                    yield speaker * len(self.speeds) + speed, excerpt
