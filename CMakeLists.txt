@@ -48,9 +48,9 @@ endif()
 if(SKBUILD)
   set(PYBIND11_FINDPYTHON ON)
   find_package(pybind11 CONFIG REQUIRED)
-  pybind11_add_module(_core NO_EXTRAS cpp/bindings/module.cpp cpp/bindings/fobos.cpp cpp/bindings/gmm.cpp
-                      cpp/bindings/gram.cpp cpp/bindings/lanczos.cpp cpp/bindings/quantised.cpp
-                      cpp/bindings/spectrum.cpp)
+  file(GLOB bindings CONFIGURE_DEPENDS cpp/bindings/*.cpp)
+  pybind11_add_module(_core NO_EXTRAS ${bindings})
+  set_target_properties(_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   target_link_libraries(_core PRIVATE fastspk)
   install(TARGETS _core DESTINATION fastspk)
 else()

@@ -8,16 +8,28 @@ from __future__ import annotations
 
 import math
 import operator
+from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from fastspk._types import Floats, Integers
+from fastspk._types import Floats, Integers, Mask
 
 PENALTIES = ("l2", "l1")
+# The frame network's first layer reads WIDTH frames at every STRIDE-th one. The second reads TAPS of its
+# outputs, DILATION apart, so a position sees FIELD frames: 120 ms.
+STRIDE, WIDTH, TAPS, DILATION = 2, 4, 3, 2
+REACH = (TAPS - 1) * DILATION
+FIELD = WIDTH + REACH * STRIDE
 # Loose enough for a Gram matrix that was centred in float32.
 _SYMMETRY_TOLERANCE = 1e-2
+
+
+@lru_cache(maxsize=4096)
+def _has_shape(actual: tuple[int, ...], wanted: tuple[int | None, ...]) -> bool:
+    return len(actual) == len(wanted) and all(n in (None, m) for n, m in zip(wanted, actual, strict=True))
 
 
 def floats(
@@ -27,12 +39,10 @@ def floats(
     array = np.asarray(value)
     if array.dtype.kind not in "fiub":
         raise ValueError(f"{name} must hold real numbers, not {array.dtype}")
-    if array.ndim != len(shape) or any(n not in (None, m) for n, m in zip(shape, array.shape, strict=True)):
+    if not _has_shape(array.shape, shape):
         expected = ", ".join("any" if n is None else str(n) for n in shape)
         raise ValueError(f"{name} must have shape ({expected}), not {array.shape}")
-    if dtype is None:
-        dtype = np.float32 if array.dtype == np.float32 else np.float64
-    array = np.ascontiguousarray(array, dtype)
+    array = np.ascontiguousarray(array, dtype or (np.float32 if array.dtype.char == "f" else np.float64))
     return array if array.flags.aligned else array.copy()
 
 
@@ -141,6 +151,41 @@ def quantised_product(X: ArrayLike, codes: ArrayLike, scales: ArrayLike) -> tupl
             f"codes must be int8 of shape (any, {X.shape[1]}), not {codes.dtype} of {codes.shape}"
         )
     return X, codes, finite("scales", scales, (len(codes),), X.dtype)
+
+
+def log_spectra(power: ArrayLike, gains: ArrayLike, loud: float) -> tuple[Floats, Floats, float]:
+    power = _rows("power", power)
+    if not loud <= 1:
+        raise ValueError(f"loud must be at most 1, not {loud!r}")
+    return power, floats("gains", gains, power.shape[1:], power.dtype), float(loud)
+
+
+def cepstra(
+    spectra: ArrayLike, frames: ArrayLike, transform: ArrayLike, slopes: int
+) -> tuple[Floats, Integers, Floats, int]:
+    spectra, frames = _rows("spectra", spectra), np.asarray(frames)
+    transform = floats("transform", transform, (spectra.shape[1], None), spectra.dtype)
+    if frames.ndim != 1 or frames.dtype.kind not in "iu" or (frames.astype(np.uint64) >= len(spectra)).any():
+        raise ValueError(f"frames must be a vector of indices from 0 to {len(spectra) - 1}")
+    if not 0 <= operator.index(slopes) <= transform.shape[1]:
+        raise ValueError(f"slopes must be from 0 to {transform.shape[1]}, not {slopes}")
+    return spectra, np.ascontiguousarray(frames, np.int64), transform, slopes
+
+
+def network_pool(
+    spectra: ArrayLike, loud: ArrayLike, layers: Sequence[tuple[ArrayLike, ArrayLike]]
+) -> tuple[Floats, Mask, list[tuple[Floats, Floats]]]:
+    spectra, loud = _rows("spectra", spectra), np.ascontiguousarray(loud, bool)
+    if len(spectra) < FIELD or loud.shape != spectra.shape[:1]:
+        raise ValueError(
+            f"spectra needs {FIELD} frames and loud a flag for each, not {len(spectra)} and {loud.shape}"
+        )
+    checked, units = [], spectra.shape[1]
+    for reads, (weights, bias) in zip((WIDTH, TAPS, 1), layers, strict=True):
+        weights = floats("weights", weights, (reads * units, None), spectra.dtype)
+        units = weights.shape[1]
+        checked.append((weights, floats("bias", bias, (units,), spectra.dtype)))
+    return spectra, loud, checked
 
 
 def band_power(

@@ -10,10 +10,9 @@ from typing import Any
 
 from fastspk import persistence
 from fastspk.io import model_file
-from fastspk.models import calibration
 from fastspk.models.band_model import BandModel
+from fastspk.models.calibration import default_calibration
 from fastspk.models.embedder import Embedder
-from fastspk.models.quantised import Quantised, unit
 from fastspk.models.space import Space
 
 _SHIPPED = Path(__file__).with_name("background.fspk")
@@ -21,21 +20,21 @@ _SHIPPED = Path(__file__).with_name("background.fspk")
 
 @dataclass(frozen=True)
 class Background:
-    """For each bandwidth, a cohort and an embedder whose branches are the network, cepstra and KLDA."""
+    """For each bandwidth, a space and an embedder whose branches are the network, cepstra and KLDA."""
 
     embedders: dict[str, Embedder]
-    cohorts: dict[str, Quantised]
+    spaces: dict[str, Space]
 
     def save(self, path: str | os.PathLike[str], *, overwrite: bool = True) -> None:
         model_file.write(path, persistence.to_tree(self), overwrite=overwrite)
 
     def band_model(self, bandwidth: str, projection: Any) -> BandModel:
         """With the KLDA branch only if that is the `projection`."""
-        embedder, cohort = self.embedders[bandwidth], self.cohorts[bandwidth]
+        embedder, space = self.embedders[bandwidth], self.spaces[bandwidth]
         if projection != "klda":
             embedder = Embedder(embedder.branches[:-1])
-            cohort = Quantised.of(unit(cohort.rows()[:, : embedder.dimensions]))
-        return BandModel(embedder, Space(cohort), calibration.DEFAULTS[bandwidth])
+            space = Space.plain(space.cohort.rows()[:, : embedder.dimensions])
+        return BandModel(embedder, space, default_calibration(bandwidth))
 
 
 def _read(path: str | os.PathLike[str]) -> Background:

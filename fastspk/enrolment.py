@@ -26,8 +26,8 @@ from fastspk.models.voiceprints import Evidence
 _BATCH = 16
 # Pieces are about as long as the clips that will be asked about.
 _PIECE_FRAMES = 300
-# A piece as it was recorded counts as much as all its copies.
-_ORIGINAL_SHARE = 0.5
+# A piece as it was recorded counts a little more than all its copies.
+_ORIGINAL_SHARE = 0.6
 
 # Samples this near the peak count as clipped. Speech that is not has only a few of them.
 _CLIPPED_LEVEL, _CLIPPED_SHARE = 0.98, 0.01
@@ -60,7 +60,9 @@ def _contribution(speech: Speech, bandwidth: str, model: BandModel, recipe: Reci
                 evidence.statistics[0] += model.classifier.statistics(
                     described[bandwidth == NARROW], recipe.backend
                 )
-        embeddings.append(model.embed(descriptions, recipe.backend).reshape(len(pieces), len(described), -1))
+        embeddings.append(
+            model.embedder.embed(descriptions, recipe.backend).reshape(len(pieces), len(described), -1)
+        )
     stacked = np.concatenate(embeddings)
     mean = _ORIGINAL_SHARE * stacked[:, 0].mean(axis=0) + (1 - _ORIGINAL_SHARE) * stacked[:, 1:].mean(
         axis=(0, 1)

@@ -19,10 +19,12 @@ from fastspk.gallery import Gallery
 from fastspk.io.batches import NamedClip, Workers, raise_together
 from fastspk.model import Model
 from fastspk.models.band_model import BandModel
+from fastspk.models.calibration import default_calibration
 from fastspk.models.classifiers import OutsideClassifier, Shortlist
 from fastspk.models.quantised import unit
 from fastspk.models.recipe import Recipe
 from fastspk.models.scatter import Scatter
+from fastspk.models.space import adaptation
 
 logger = logging.getLogger("fastspk")
 
@@ -45,10 +47,16 @@ class _Tally:
         if self._recipe.classifier_needs_everyone:
             self._examples.append((rows, column))
 
-    def fitted(self, columns: Integers) -> BandModel:
+    def fitted(self, bandwidth: str, columns: Integers) -> BandModel:
         """The model adapted to the speakers in these columns."""
         recipe, backend = self._recipe, self._recipe.backend
-        model = replace(self._model, space=self._model.space.adapted(self._scatter, self._copies, backend))
+        model = replace(
+            self._model,
+            space=self._model.space.adapted(self._scatter, self._copies, backend),
+            calibration=default_calibration(
+                bandwidth, adaptation(int(np.count_nonzero(self.evidence.seconds)))
+            ),
+        )
         # With one speaker there is nobody to tell apart, and the cosine serves.
         if len({column for _, column in self._examples}) < 2:
             return model
@@ -107,7 +115,7 @@ def fit(
 
     kept, bands, voiceprints = np.flatnonzero(seconds), {}, {}
     for band, tally in tallies.items():
-        bands[band] = tally.fitted(kept)
+        bands[band] = tally.fitted(band, kept)
         voiceprints[band] = bands[band].space.voiceprints(tally.evidence, recipe.backend).take(kept)
     model = Model(recipe, bands, Gallery([name for name in columns if seconds[columns[name]]], voiceprints))
     advise(model, model.gallery, intake.clipped)

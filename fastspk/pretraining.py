@@ -9,16 +9,16 @@ from functools import partial
 
 import numpy as np
 
+from fastspk._arguments import WIDTH
 from fastspk.background import Background, shipped
 from fastspk.errors import NotEnoughSpeech
-from fastspk.frontend.bandwidth import COLUMNS
+from fastspk.frontend.bandwidth import COLUMNS, WIDE
 from fastspk.frontend.spectrum import BAND_HZ
 from fastspk.frontend.variants import SPEEDS
 from fastspk.io.batches import Progress, Workers, labelled_clips, raise_together
 from fastspk.models.embedder import Embedder, Pooler
-from fastspk.models.network import WIDTH
-from fastspk.models.quantised import Quantised
 from fastspk.models.recipe import Recipe
+from fastspk.models.space import Space
 from fastspk.training.branches import BranchTrainer
 from fastspk.training.examples import batches
 from fastspk.training.network import Trainee, train_network
@@ -34,7 +34,7 @@ _HOURS = 60
 def _network(voices: Voices, bandwidth: str, steps: int, recipe: Recipe, progress: Progress | None) -> Pooler:
     if not steps:
         return shipped().embedders[bandwidth].branches[0].pooler
-    rng = np.random.default_rng(recipe.seed)
+    rng, steps = np.random.default_rng(recipe.seed), steps if bandwidth == WIDE else (steps + 1) // 2
     trainee = Trainee(WIDTH * len(BAND_HZ[COLUMNS[bandwidth]]), len(voices), rng)
     for step, loss in enumerate(
         train_network(trainee, batches(voices, bandwidth, rng, recipe.backend), steps)
@@ -45,15 +45,21 @@ def _network(voices: Voices, bandwidth: str, steps: int, recipe: Recipe, progres
     return trainee.finished()
 
 
+def _embedder(voices: Voices, bandwidth: str, network: Pooler, recipe: Recipe) -> tuple[Embedder, Space]:
+    """Two branches that hold up in any condition, and one that makes the most of clean speech."""
+    robust, clean = (BranchTrainer(voices, bandwidth, recipe, clean=flag) for flag in (False, True))
+    branches = robust.branches([network, robust.view("cepstra", None)])
+    embedder = Embedder(branches + clean.branches([clean.view("cepstra", "klda")]))
+    return embedder, robust.space(embedder, damped=True)
+
+
 def _train(
     voices: Voices, steps: int, recipe: Recipe, progress: Progress | None, bandwidths: Sequence[str]
-) -> list[tuple[Embedder, Quantised]]:
-    (bandwidth,) = bandwidths
-    network, trainer = (
-        _network(voices, bandwidth, steps, recipe, progress),
-        BranchTrainer(voices, bandwidth, recipe),
-    )
-    return [trainer.embedder([], [network, trainer.view("cepstra", None), trainer.view("cepstra", "klda")])]
+) -> list[tuple[Embedder, Space]]:
+    return [
+        _embedder(voices, band, _network(voices, band, steps, recipe, progress), recipe)
+        for band in bandwidths
+    ]
 
 
 def train_background(
@@ -66,9 +72,9 @@ def train_background(
 ) -> Background:
     """A model for `Recognizer(background=...)`, from a folder or manifest of people who will not be enrolled.
 
-    Hundreds of speakers are needed to match the shipped one; one clip of each will do. Each bandwidth's
-    network takes `steps` training steps, which `progress` counts. With 0, the shipped networks are kept.
-    Clips without speech are left out.
+    Hundreds of speakers are needed to match the shipped one; one clip of each will do. The wide-band
+    network takes `steps` training steps and the narrow-band one half as many, all of which `progress` counts.
+    With 0, the shipped networks are kept. Clips without speech are left out.
     """
     if steps < 0:
         raise ValueError(f"steps must be at least 0, not {steps}")
@@ -77,5 +83,5 @@ def train_background(
     raise_together([error for error in errors if not isinstance(error, NotEnoughSpeech)])
     logger.info("training on %d clips; %d have too little speech", len(voices.clips), len(errors))
     trained = Workers(n_jobs).map(partial(_train, voices, steps, recipe, progress), list(COLUMNS), 1)
-    embedders, cohorts = (dict(zip(COLUMNS, parts, strict=True)) for parts in zip(*trained, strict=True))
-    return Background(embedders, cohorts)
+    embedders, spaces = (dict(zip(COLUMNS, parts, strict=True)) for parts in zip(*trained, strict=True))
+    return Background(embedders, spaces)

@@ -19,8 +19,12 @@ from fastspk.model import Model
 from fastspk.models.changes import WINDOW, ChangeDetector
 from fastspk.results import Turn
 
-# Steps without speech that end a turn: one second.
-_PAUSE = 4
+# Steps without speech that end a turn: a second and a half.
+_PAUSE = 6
+# Seconds added to each end of a turn, for its breath and faint consonants.
+_MARGIN = 0.2
+# The steps that `current` also tries alone.
+_RECENT = 4
 # A missed name costs a timeline as much as a wrong one, so it names strangers this many times as often as
 # `identify` does.
 _LENIENCE = 10
@@ -63,10 +67,14 @@ class Stream:
     def current(self) -> Turn | None:
         """The best guess at the turn in progress, which may still change. None in a pause."""
         if self._guess is None and len(self._passage) >= WINDOW:
-            start = self._detector.suspicion()
-            self._guess = self._named(self._passage[start:])
-            if start is None:
-                self._guess = _extended(self._open, self._guess) or self._guess
+            start = max(self._detector.cuts(), default=0)
+            guess = self._named(self._passage[start:])
+            # A new voice shows in its name before it shows as a cut.
+            if len(self._passage) - start > _RECENT:
+                recent = self._named(self._passage[-_RECENT:])
+                if recent.speaker not in (None, guess.speaker):
+                    guess, start = recent, len(self._passage) - _RECENT
+            self._guess = guess if start else _extended(self._open, guess) or guess
         return self._guess
 
     def _take(self, steps: Iterable[Step]) -> list[Turn]:
@@ -89,7 +97,7 @@ class Stream:
         # Embeddings of two bandwidths cannot be compared, so it is settled once between pauses.
         self._bandwidth = self._bandwidth or bandwidth_of(window.power)
         self._detector.add(model.direction(window, self._bandwidth))
-        position = self._detector.change()
+        position = self._detector.final_cut()
         return [] if position is None else self._close(position)
 
     def _close(self, position: int) -> list[Turn]:
@@ -101,11 +109,18 @@ class Stream:
         before, turn = self._open, self._named(steps)
         extended = _extended(before, turn)
         self._open = extended or turn
-        # A frame's window reaches into the next step, and turns must not overlap.
-        return [] if extended or before is None else [before._replace(end=min(before.end, turn.start))]
+        if extended or before is None:
+            return []
+        # Where their margins overlap, two turns meet half way.
+        middle = (before.end + turn.start) / 2
+        self._open = turn._replace(start=max(turn.start, middle))
+        return [before._replace(end=min(before.end, middle))]
 
     def _pause(self) -> list[Turn]:
-        turns = self._close(len(self._passage)) + ([self._open] if self._open else [])
+        turns = []
+        while self._passage:
+            turns += self._close(min(self._detector.cuts(), default=len(self._passage)))
+        turns += [self._open] if self._open else []
         self._open, self._guess, self._bandwidth = None, None, ""
         return turns
 
@@ -114,4 +129,5 @@ class Stream:
         (match,) = model.matches(
             model.score([model.query(joined(steps, model.recipe.needs_samples))]), self._rate
         )
-        return Turn(steps[0].span()[0], steps[-1].span()[1], match.speaker, match.score)
+        start, end = steps[0].span()[0] - _MARGIN, steps[-1].span()[1] + _MARGIN
+        return Turn(max(start, 0.0), min(end, self._stepper.seconds), match.speaker, match.score)

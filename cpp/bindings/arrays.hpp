@@ -3,6 +3,7 @@
 
 #include <pybind11/numpy.h>
 #include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
 
 #include <utility>
 
@@ -53,6 +54,8 @@ void define(py::module_& module, const char* name, Single single, Double twice, 
   module.def(name, twice, py::arg(arguments).noconvert()...);
 }
 
+void bind_cepstra(py::module_& module);
+void bind_network(py::module_& module);
 void bind_fobos(py::module_& module);
 void bind_gmm(py::module_& module);
 void bind_gram(py::module_& module);

@@ -122,6 +122,48 @@ void quantised_product(Matrix<const T> x, Matrix<const std::int8_t> codes, Span<
   kernels<T>().quantised_product(x, codes, scales, out);
 }
 
+template <typename T>
+void gmm_supervector(Matrix<const T> x, Mixture<T> mixture, double relevance, Matrix<T> out) {
+  require_mixture(mixture, x.cols);
+  require(relevance > 0, "relevance must be above 0");
+  require_shape("out", out, mixture.weights.size, x.cols);
+  kernels<T>().gmm_supervector(x, mixture, relevance, out);
+}
+
+template <typename T>
+double log_spectra(Matrix<const T> power, Span<const T> gains, double loud, Matrix<T> values,
+                   Span<T> loudness) {
+  require(loudness.size > 0 && gains.size > 0, "there must be a frame and a band");
+  require(loud <= 1, "loud must be at most 1");
+  require_shape("power", power, loudness.size, gains.size);
+  require_shape("values", values, power.rows, power.cols);
+  return kernels<T>().log_spectra(power, gains, loud, values, loudness);
+}
+
+template <typename T>
+void cepstra(Matrix<const T> spectra, Span<const std::int64_t> frames, Matrix<const T> transform,
+             Matrix<T> out) {
+  require(spectra.rows > 0, "there must be a frame");
+  require_shape("transform", transform, spectra.cols, transform.cols);
+  require_shape("out", out, frames.size, std::clamp(out.cols, transform.cols, 2 * transform.cols));
+  kernels<T>().cepstra(spectra, frames, transform, out);
+}
+
+template <typename T>
+void network_pool(Matrix<const T> spectra, Span<const bool> loud, std::array<Layer<T>, 3> layers,
+                  Span<T> out) {
+  require(spectra.rows >= network::kField, "there are too few frames for one position");
+  require(loud.size == spectra.rows, "loud must hold a flag for each frame");
+  const Index inputs[] = {network::kWidth * spectra.cols, network::kTaps * layers[0].bias.size,
+                          layers[1].bias.size};
+  for (int i = 0; i < 3; ++i) {
+    require(layers[i].bias.size % network::kUnitMultiple == 0, "a layer must have a multiple of 16 units");
+    require_shape("weights", layers[i].weights, inputs[i], layers[i].bias.size);
+  }
+  require(out.size == 2 * layers[2].bias.size, "out must hold two numbers for each last unit");
+  kernels<T>().network_pool(spectra, loud, layers, out);
+}
+
 #define FASTSPK_INSTANTIATE(T)                                                                           \
   template void rbf_gram(Matrix<const T>, Matrix<const T>, double, Matrix<T>);                           \
   template void rbf_project(Matrix<const T>, Matrix<const T>, Matrix<const T>, double, Matrix<T>);       \
@@ -133,6 +175,10 @@ void quantised_product(Matrix<const T> x, Matrix<const std::int8_t> codes, Span<
   template void gmm_posteriors(Matrix<const T>, Mixture<T>, Matrix<T>);                                  \
   template double gmm_statistics(Matrix<const T>, Mixture<T>, Moments);                                  \
   template void quantised_product(Matrix<const T>, Matrix<const std::int8_t>, Span<const T>, Matrix<T>); \
+  template void gmm_supervector(Matrix<const T>, Mixture<T>, double, Matrix<T>);                         \
+  template double log_spectra(Matrix<const T>, Span<const T>, double, Matrix<T>, Span<T>);               \
+  template void cepstra(Matrix<const T>, Span<const std::int64_t>, Matrix<const T>, Matrix<T>);          \
+  template void network_pool(Matrix<const T>, Span<const bool>, std::array<Layer<T>, 3>, Span<T>);       \
   template void band_power(Span<const T>, Span<const T>, Index, Matrix<const T>, Matrix<T>);
 
 FASTSPK_INSTANTIATE(float)

@@ -17,6 +17,10 @@ struct Kernels {
   decltype(&fastspk::gmm_statistics<T>) gmm_statistics;
   decltype(&fastspk::band_power<T>) band_power;
   decltype(&fastspk::quantised_product<T>) quantised_product;
+  decltype(&fastspk::log_spectra<T>) log_spectra;
+  decltype(&fastspk::cepstra<T>) cepstra;
+  decltype(&fastspk::network_pool<T>) network_pool;
+  decltype(&fastspk::gmm_supervector<T>) gmm_supervector;
 };
 
 struct Level : Kernels<float>, Kernels<double> {};

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <complex>
 #include <cstdio>
+#include <memory>
 #include <random>
 #include <stdexcept>
 #include <vector>
@@ -167,6 +168,15 @@ void test_gmm() {
   expect_table<T>("counts", counts, moment(0));
   expect_table<T>("first", first, moment(1));
   expect_table<T>("second", second, moment(2));
+
+  Table<T> supervector(means.rows, x.cols);
+  fastspk::gmm_supervector(x.in(), mixture, 4, supervector.out());
+  const auto shift = [&](Index k, Index d) {
+    return first(k, d) / (counts(k, 0) + 4) * std::sqrt(weights(k, 0) / variances(k, d));
+  };
+  const double length = std::sqrt(
+      sum(means.rows * x.cols, [&](Index i) { return std::pow(shift(i / x.cols, i % x.cols), 2); }));
+  expect_table<T>("supervector", supervector, [&](Index k, Index d) { return shift(k, d) / length; });
 }
 
 template <typename T>
@@ -199,6 +209,48 @@ void test_quantised_product() {
   });
 }
 
+// One loud frame between faint ones: its logs come out about their own mean, and the slope at it is 0.
+template <typename T>
+void test_cepstra() {
+  const Index frames = 4 + random_size(15), bands = random_size(40);
+  Table<T> power(frames, bands, 1e-3, 1e-3), gains(1, bands, 0.5, 2), logs = power, loudness(frames, 1);
+  std::fill_n(power.out()[2], bands, T(1));
+  fastspk::log_spectra(power.in(), gains.in_span(), 0.25, logs.out(), loudness.out_span());
+  const double floor = 1e-7 *
+                       sum(frames * bands, [&](Index i) { return power(0, i) * gains(0, i % bands); }) /
+                       (frames * bands);
+  const auto log_at = [&](Index t, Index b) { return std::log(power(t, b) * gains(0, b) + floor); };
+  expect_table<T>("loudness", loudness, [](Index t, Index) { return t == 2; });
+  expect_table<T>("logs", logs, [&](Index t, Index b) {
+    return log_at(t, b) - sum(bands, [&](Index c) { return log_at(2, c); }) / bands;
+  });
+
+  const Table<T> transform(bands, random_size(30));
+  const std::int64_t chosen[] = {2};
+  Table<T> cepstra(1, transform.cols + random_size(transform.cols));
+  fastspk::cepstra(logs.in(), {chosen, 1}, transform.in(), cepstra.out());
+  expect_table<T>("cepstra", cepstra, [&](Index, Index k) {
+    return k < transform.cols ? sum(bands, [&](Index b) { return logs(2, b) * transform(b, k); }) : 0;
+  });
+}
+
+// With steady spectra and weights that average, every unit passes on half of the level.
+template <typename T>
+void test_network() {
+  const Index frames = 11 + random_size(240), bands = random_size(20), units = 16 * random_size(5);
+  const auto averaging = [&](Index inputs) { return Table<T>(inputs, units, 1.0 / inputs, 1.0 / inputs); };
+  const Table<T> spectra(frames, bands, 3, 3), bias(1, units, 0, 0);
+  const Table<T> first = averaging(4 * bands), second = averaging(3 * units), third = averaging(units);
+  const auto loud = std::make_unique<bool[]>(frames);
+  for (Index t = 0; t < frames; ++t) loud[t] = t == 0 || generator() % 2;
+  Table<T> pooled(2, units);
+  fastspk::network_pool<T>(
+      spectra.in(), {loud.get(), frames},
+      {{{first.in(), bias.in_span()}, {second.in(), bias.in_span()}, {third.in(), bias.in_span()}}},
+      pooled.out_span());
+  expect_table<T>("pooled", pooled, [](Index root, Index) { return root ? std::sqrt(2.25 + 1e-4) : 1.5; });
+}
+
 template <typename T>
 void test_all() {
   for (int draw = 0; draw < 10; ++draw) {
@@ -208,6 +260,8 @@ void test_all() {
     test_fobos<T>();
     test_gmm<T>();
     test_band_power<T>();
+    test_cepstra<T>();
+    test_network<T>();
     test_quantised_product<T>();
   }
   const Table<T> a = second_difference<T>(300);

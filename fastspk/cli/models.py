@@ -90,7 +90,7 @@ def background(arguments: Arguments) -> None:
 
     options.refuse_existing(arguments.output, arguments)
     steps = STEPS if arguments.steps is None else arguments.steps
-    with progress_bar(2 * steps, "step") as progress:
+    with progress_bar(steps + (steps + 1) // 2, "step") as progress:
         trained = fastspk.train_background(
             arguments.speech,
             steps=steps,
@@ -124,5 +124,5 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("speech", metavar="SPEECH", help=options.SPEAKERS_HELP)
     parser.add_argument("-o", "--output", required=True, metavar="FILE")
     parser.add_argument(
-        "--steps", type=int, metavar="N", help="for each network; 0 keeps the shipped networks"
+        "--steps", type=int, metavar="N", help="of the wide-band network; 0 keeps the shipped networks"
     )

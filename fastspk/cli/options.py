@@ -105,7 +105,12 @@ def executor(arguments: Arguments) -> Iterator[Executor | None]:
     if not arguments.scheduler:
         yield None
         return
+    import dask.config
     from distributed import Client
 
-    with Client(arguments.scheduler) as client:
+    # Each job carries the model, which is just past the size that Dask warns of.
+    with (
+        dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 GB"}),
+        Client(arguments.scheduler) as client,
+    ):
         yield client.get_executor(pure=False)

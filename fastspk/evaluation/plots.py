@@ -124,7 +124,11 @@ def scatter(speakers: Mapping[str, Sequence[Audio]]) -> Figure:
     figure, panels = _figure(2, 4, (12, 6))
     for axes, name in zip(panels, PROJECTIONS, strict=False):
         rows = with_neighbours(frames) if name == "mpca" else frames
-        points = new_projection(name, "mfcc", frames.shape[1], kept=2).fit(rows, labels).transform(rows)
+        points = (
+            new_projection(name, "mfcc", frames.shape[1], kept=2, frames=len(frames))
+            .fit(rows, labels)
+            .transform(rows)
+        )
         if points.shape[1] == 1:
             points = np.column_stack([points, np.random.default_rng(0).random(len(points))])
             axes.set_ylabel("jitter: two speakers give one direction")

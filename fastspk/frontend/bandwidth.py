@@ -15,13 +15,20 @@ def _between(low_hz: float, high_hz: float) -> slice:
 # The spectrogram's columns that each model reads.
 COLUMNS = {WIDE: slice(None), NARROW: _between(200, 3650)}
 
-_PASSBAND, _STOPBAND = _between(1500, 3400), _between(4700, 7000)
-_WIDTHS = FILTERS.sum(axis=1)
-# Wide-band speech from a dull microphone falls by up to 30 dB from the one to the other.
-_NARROW_RATIO = 10 ** (-36 / 10)
+
+def _mean_density(bands: slice) -> Floats:
+    """The weights that average a spectrum's power per bin over some bands."""
+    weights = np.zeros(len(BAND_HZ), np.float32)
+    weights[bands] = 1 / FILTERS[bands].sum(axis=1) / len(FILTERS[bands])
+    return weights
+
+
+_DENSITIES = np.column_stack([_mean_density(_between(1500, 3400)), _mean_density(_between(4700, 7000))])
+# Wide-band speech from a dull microphone seldom falls this far from the one to the other.
+_NARROW_RATIO = 10 ** (-40 / 10)
 
 
 def bandwidth_of(power: Floats) -> str:
     """NARROW if a (frames, bands) spectrogram has next to nothing above 4 kHz, else WIDE."""
-    density = np.ones(len(power), np.float32) @ power / _WIDTHS
-    return NARROW if density[_STOPBAND].mean() < _NARROW_RATIO * density[_PASSBAND].mean() else WIDE
+    passed, stopped = np.ones(len(power), np.float32) @ power @ _DENSITIES
+    return NARROW if stopped < _NARROW_RATIO * passed else WIDE

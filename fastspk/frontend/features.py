@@ -6,10 +6,10 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastspk._types import Floats
+from fastspk._types import Floats, Integers
 from fastspk.errors import AudioError
 from fastspk.frontend.bandwidth import COLUMNS
-from fastspk.frontend.cepstra import LOUD, cepstra, log_spectra
+from fastspk.frontend.cepstra import cepstra, log_spectra
 from fastspk.frontend.mfcc import mfcc_frames
 from fastspk.frontend.spectrum import RATE
 from fastspk.frontend.speech import Speech
@@ -40,7 +40,7 @@ class Features:
     def __init__(
         self, speech: Speech, bandwidth: str, vad: bool, encoder: Encoder | None, backend: str
     ) -> None:
-        self.spectra = log_spectra(speech.power, COLUMNS[bandwidth])
+        self.spectra = log_spectra(speech.power, COLUMNS[bandwidth], backend)
         self._speech, self._vad, self._encoder, self.backend = speech, vad, encoder, backend
         self.seconds = speech.seconds
         self._frames: dict[str, Floats] = {}
@@ -60,19 +60,17 @@ class Features:
         assert self._speech.samples is not None
         return self._speech.samples
 
-    def _audible(self, frames: Floats, step: int = 1) -> Floats:
-        return frames[self.spectra.frames_above(_AUDIBLE if self._vad else -np.inf, step)]
+    def _audible(self) -> Integers:
+        return (self.spectra.loudness >= (_AUDIBLE if self._vad else -np.inf)).nonzero()[0]
 
     def _cepstra(self) -> Floats:
-        return self._audible(cepstra(self.spectra), _CEPSTRA_STEP)
+        return cepstra(self.spectra, self._audible()[::_CEPSTRA_STEP], self.backend)
 
     def _mfcc(self) -> Floats:
         frames = mfcc_frames(self._samples, self.backend)
-        frames[:, 0] -= frames[self.spectra.frames_above(LOUD), 0].mean()
-        return self._audible(frames)
+        frames[:, 0] -= frames[self.spectra.loud, 0].mean()
+        return frames[self._audible()]
 
     def _pitch(self) -> Floats:
         frames, voiced = voice_source_frames(self._samples, self.backend)
-        if not self._vad:
-            return frames
-        return frames[voiced] if voiced.any() else self._audible(frames)
+        return frames[voiced if self._vad and voiced.any() else self._audible()]

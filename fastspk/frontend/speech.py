@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
@@ -43,8 +42,9 @@ class Speech:
 
     def pieces(self, frames: int) -> list[Speech]:
         """Equal parts, each as near to `frames` long as can be."""
-        edges = np.linspace(0, len(self), max(round(len(self) / frames), 1) + 1).astype(int)
-        return [self.cut(start, stop) for start, stop in pairwise(edges)]
+        size = len(self)
+        count = max(round(size / frames), 1)
+        return [self.cut(size * part // count, size * (part + 1) // count) for part in range(count)]
 
     def around(self, speaking: Mask, backend: str) -> Speech:
         """The speaking frames and their margins, joined up."""

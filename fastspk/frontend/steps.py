@@ -48,6 +48,11 @@ class Stepper:
         self._behind = np.empty((0, BANDS), np.float32)
         self._frames = 0
 
+    @property
+    def seconds(self) -> float:
+        """Up to where there are steps."""
+        return self._frames * HOP / RATE
+
     def feed(self, samples: Floats, *, last: bool = False) -> Iterator[Step]:
         self._samples = np.concatenate([self._samples, samples])
         while len(self._samples) >= (WINDOW if last else _NEEDED_SAMPLES):
@@ -57,5 +62,5 @@ class Stepper:
             start, stop = len(self._behind), len(self._behind) + len(power)
             step = Step(self._frames, power, self._samples[:_STEP_SAMPLES].copy(), speaking[start:stop])
             self._samples, self._behind = self._samples[_STEP_SAMPLES:], context[:stop][-_BEHIND:]
-            self._frames += STEP_FRAMES
+            self._frames += len(power)
             yield step

@@ -3,6 +3,8 @@
 Results are float32 if the data is, and float64 otherwise. Every call releases the GIL and uses one thread.
 """
 
+from collections.abc import Sequence
+
 from numpy.typing import ArrayLike
 
 from fastspk import _arguments, _core
@@ -76,6 +78,18 @@ def gmm_statistics(
     return _core.gmm_statistics(*_arguments.gmm(X, weights, means, variances), squares)
 
 
+def gmm_supervector(
+    X: ArrayLike, weights: ArrayLike, means: ArrayLike, variances: ArrayLike, *, relevance: float
+) -> Floats:
+    """The (components, d) MAP shifts of the means, times sqrt(weight / variance), and together of length 1.
+
+    `relevance` rows move a mean half way. In this metric, distance bounds the divergence of two mixtures.
+    """
+    return _core.gmm_supervector(
+        *_arguments.gmm(X, weights, means, variances), _arguments.number("relevance", relevance)
+    )
+
+
 def band_power(samples: ArrayLike, window: ArrayLike, hop: int, filters: ArrayLike) -> Floats:
     """The (frames, bands) power of each whole window of samples, `hop` apart, through a filter bank.
 
@@ -87,3 +101,27 @@ def band_power(samples: ArrayLike, window: ArrayLike, hop: int, filters: ArrayLi
 def quantised_product(X: ArrayLike, codes: ArrayLike, scales: ArrayLike) -> Floats:
     """`X @ codes.T * scales` for (m, d) int8 codes, without widening them in memory."""
     return _core.quantised_product(*_arguments.quantised_product(X, codes, scales))
+
+
+def log_spectra(power: ArrayLike, gains: ArrayLike, loud: float) -> tuple[Floats, Floats, float]:
+    """The logs of (frames, bands) power times gains, less their mean over the loud frames; each frame's
+    loudness, from 0 at the 5th percentile to 1 at the 95th; and that range in nats.
+
+    A frame is loud from `loud` up. The power has a floor 70 dB below its mean.
+    """
+    return _core.log_spectra(*_arguments.log_spectra(power, gains, loud))
+
+
+def cepstra(spectra: ArrayLike, frames: ArrayLike, transform: ArrayLike, slopes: int) -> Floats:
+    """`spectra[frames] @ transform`, then the regression over five frames of its first `slopes` columns."""
+    return _core.cepstra(*_arguments.cepstra(spectra, frames, transform, slopes))
+
+
+def network_pool(
+    spectra: ArrayLike, loud: ArrayLike, layers: Sequence[tuple[ArrayLike, ArrayLike]]
+) -> Floats:
+    """The mean, then the root mean square, of each last unit of a time-delay network over the loud frames.
+
+    `layers` holds three pairs of (inputs, units) weights and biases, each with a multiple of 16 units.
+    """
+    return _core.network_pool(*_arguments.network_pool(spectra, loud, layers))

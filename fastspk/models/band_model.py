@@ -14,6 +14,7 @@ from fastspk.models.classifiers import Classifier, SpeakerMixtures, Trials
 from fastspk.models.embedder import Description, Embedder
 from fastspk.models.quantised import unit
 from fastspk.models.space import Space
+from fastspk.models.supervector import View
 from fastspk.models.voiceprints import Evidence, Voiceprints
 
 
@@ -24,18 +25,16 @@ class BandModel:
     calibration: Calibration
     classifier: Classifier | None = None  # None for the cosine alone
 
-    def describe(self, features: Features) -> Description:
-        views = self.classifier.views if isinstance(self.classifier, SpeakerMixtures) else []
-        return Description(
-            self.embedder.pool(features), [view.frames(features) for view in views], features.seconds
-        )
+    @property
+    def _scored_views(self) -> list[View]:
+        return self.classifier.views if isinstance(self.classifier, SpeakerMixtures) else []
 
-    def embed(self, descriptions: Sequence[Description], backend: str) -> Floats:
-        return self.embedder.embed([description.pooled for description in descriptions], backend)
+    def describe(self, features: Features) -> Description:
+        return self.embedder.describe(features, self._scored_views)
 
     def directions(self, descriptions: Sequence[Description], backend: str) -> Floats:
         """(stretches, dimensions) of length 1, in the gallery's space."""
-        return unit(self.space.place(self.embed(descriptions, backend), backend))
+        return unit(self.space.place(self.embedder.embed(descriptions, backend), backend))
 
     def scores(self, descriptions: Sequence[Description], voiceprints: Voiceprints, backend: str) -> Floats:
         """The classifier's (stretches, speakers) scores, before calibration."""
@@ -46,8 +45,7 @@ class BandModel:
         return self.classifier.scores(Trials(descriptions, directions, voiceprints, cosines, backend))
 
     def no_evidence(self, speakers: int) -> Evidence:
-        views = self.classifier.views if isinstance(self.classifier, SpeakerMixtures) else []
-        columns = self.embedder.dimensions, sum(view.statistics_size for view in views)
+        columns = self.embedder.dimensions, sum(view.statistics_size for view in self._scored_views)
         return Evidence(
             np.zeros(speakers, np.float32), *(np.zeros((speakers, n), np.float32) for n in columns)
         )

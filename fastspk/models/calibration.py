@@ -87,7 +87,26 @@ class Calibration:
         return Calibration(fitted.location, fitted.scale, fitted.drift, *solution.tolist())
 
 
-DEFAULTS = {
-    WIDE: Calibration(location=-1.0, scale=1.8, drift=0.0, slope=2.0, offset=-4.0, length_offset=0.0),
-    NARROW: Calibration(location=-1.0, scale=1.8, drift=0.0, slope=2.0, offset=-4.0, length_offset=0.0),
+# Of the standardised cosine, from trials among people who share a kind of microphone, which are the hard ones.
+_UNADAPTED = {
+    WIDE: Calibration(location=1.1, scale=1.77, drift=0.3, slope=1.9, offset=-3.7, length_offset=0.4),
+    NARROW: Calibration(location=1.0, scale=1.5, drift=0.3, slope=1.6, offset=-2.5, length_offset=0.0),
 }
+# Centring on a gallery takes away what its people have in common: impostors score lower, and spread more.
+_ADAPTED_TAILS = {WIDE: (-3.4, 2.5), NARROW: (-2.8, 2.0)}
+# The share of the gallery's mean from which that has its whole effect.
+_FULL_CENTRING = 0.7
+
+
+def default_calibration(bandwidth: str, centring: float = 0.0) -> Calibration:
+    """For a space that is moved by this share of its gallery's mean."""
+    start, (location, scale), way = (
+        _UNADAPTED[bandwidth],
+        _ADAPTED_TAILS[bandwidth],
+        min(centring / _FULL_CENTRING, 1),
+    )
+    return replace(
+        start,
+        location=start.location + way * (location - start.location),
+        scale=start.scale + way * (scale - start.scale),
+    )

@@ -1,58 +1,68 @@
-"""Where one voice gives way to another, from the embeddings of overlapping windows of speech."""
+"""Where one voice gives way to another, from the embeddings of overlapping windows of speech.
+
+A passage is worth the sum, over its pairs of windows, of how far their cosine is above chance. Dynamic
+programming finds the cuts that give the most worth. Lengths and positions are in steps of speech.
+"""
 
 import numpy as np
 
 from fastspk._types import Floats
 
-# Lengths are in steps of speech. A window is the shortest stretch that says anything about a voice.
+# The shortest stretch that says anything about a voice.
 WINDOW = 3
-# What is compared on each side of a candidate. The later side is short, as the answer waits for it.
-_BEFORE, _AFTER = 12, 7
-# A candidate is a change if no later one within this many steps is better.
-_PATIENCE = 2
-# Windows of one voice have a mean cosine of about 0.3, and of two voices about 0.05.
-_ALIKE = 0.17
-# The longest passage, which bounds the memory and the delay.
-_LONGEST = 48
+# Windows of one voice have a mean cosine of about 0.18, and of two voices about 0.02.
+_ALIKE = 0.095
+# Worth is divided by a passage's windows plus this many, so that it grows as evidence does.
+_DAMPING = 4
+# The limits of a passage. The upper one bounds the memory and the delay.
+_SHORTEST, _LONGEST = 7, 48
+# A cut is final once this much speech has followed it.
+_LAG = 12
 
 
 class ChangeDetector:
-    """Follows one passage. Position p is the boundary before its step p."""
+    """Follows the speech since the last final cut. Position p is the boundary before its step p."""
 
     def __init__(self) -> None:
-        self._windows: list[Floats] = []  # the one at index p starts at position p
-
-    def add(self, window: Floats) -> None:
-        """Take the unit embedding of the passage's last WINDOW steps."""
-        self._windows.append(window)
+        self._windows: list[Floats] = []
+        self.restart(0)
 
     def restart(self, position: int) -> None:
-        """Begin the next passage at `position`."""
-        del self._windows[:position]
+        """Make the cut at `position` final, and count from there."""
+        remaining, self._windows = self._windows[position:], []
+        self._sums = np.empty(0)  # for each start, the sum over the pairs from there on
+        self._worth = [0.0] + [-np.inf] * (WINDOW - 1)  # for each position, the best of the speech before it
+        self._starts = [0] * WINDOW  # and where its last passage starts
+        self._latest = 0
+        for window in remaining:
+            self.add(window)
 
-    def change(self) -> int | None:
-        """The position at which the passage is now known to end."""
-        latest = len(self._windows) + WINDOW - 1 - _AFTER
-        candidates = range(max(latest - _PATIENCE, WINDOW), latest + 1)
-        if len(candidates) > _PATIENCE and self._best(candidates, _ALIKE) == candidates[0]:
-            return candidates[0]
-        if len(self._windows) >= _LONGEST:
-            return self._best(range(_BEFORE, latest + 1), np.inf)
-        return None
-
-    def suspicion(self) -> int | None:
-        """A recent position where the voice seems to change, too soon to be sure."""
+    def add(self, window: Floats) -> None:
+        """Take the unit embedding of the last WINDOW steps."""
+        self._windows.append(window)
         count = len(self._windows)
-        return self._best(range(max(count + WINDOW - _AFTER - _PATIENCE - 1, WINDOW), count), _ALIKE)
+        excess = np.array(self._windows) @ window - _ALIKE
+        # Windows that overlap are alike whoever speaks.
+        excess[-WINDOW:] = 0
+        self._sums = np.append(self._sums, 0) + excess[::-1].cumsum()[::-1]
+        spans = count - np.arange(count)
+        worth = self._worth[:count] + self._sums / (spans + _DAMPING)
+        worth[: max(count - _LONGEST, 0)] = -np.inf
+        # The passage in progress may be shorter than a whole one, if it has a pair to go by.
+        self._latest = int(worth[: max(count - WINDOW, 1)].argmax())
+        worth[spans + WINDOW - 1 < _SHORTEST] = -np.inf
+        self._starts.append(int(worth.argmax()))
+        self._worth.append(float(worth.max()))
 
-    def _best(self, candidates: range, limit: float) -> int | None:
-        """The candidate whose two sides are least alike, if that is under the limit."""
-        if not candidates:
-            return None
-        windows = np.array(self._windows)
-        cosines = windows @ windows[candidates[0] :].T
-        likeness = [
-            cosines[max(p - _BEFORE, 0) : p - WINDOW + 1, offset : offset + _AFTER - WINDOW + 1].mean()
-            for offset, p in enumerate(candidates)
-        ]
-        return candidates[int(np.argmin(likeness))] if min(likeness) < limit else None
+    def cuts(self) -> list[int]:
+        """The best cuts so far, in order."""
+        cuts, position = [], self._latest
+        while position:
+            cuts.append(position)
+            position = self._starts[position]
+        return cuts[::-1]
+
+    def final_cut(self) -> int | None:
+        """The first cut, if it is old enough to stand."""
+        cuts = self.cuts()
+        return cuts[0] if cuts and len(self._windows) + WINDOW - 1 - cuts[0] >= _LAG else None

@@ -14,6 +14,9 @@ from fastspk.models.network import FrameNetwork
 from fastspk.models.quantised import Quantised, unit
 from fastspk.models.supervector import View
 
+# The contrast of speech in heavy noise, and the least that clean speech has as a rule.
+_CONTRASTS = (7.0, 14.0)
+
 
 @dataclass(frozen=True)
 class OutsideEncoder:
@@ -33,7 +36,9 @@ class Branch:
     pooler: Pooler
     mean: Floats
     axes: Quantised
-    weight: float  # its share of a cosine, relative to the other branches
+    # Its share of a cosine, relative to the other branches, for clean speech and in heavy noise.
+    weight: float
+    noisy_weight: float
 
     def reduce(self, pooled: Floats, backend: str) -> Floats:
         return unit(self.axes.dot(pooled - self.mean, backend))
@@ -44,6 +49,7 @@ class Description(NamedTuple):
 
     pooled: list[Floats]  # a vector for each branch
     frames: list[Floats]  # for each view, if the classifier scores frames
+    contrast: float
     seconds: float
 
     @classmethod
@@ -51,10 +57,11 @@ class Description(NamedTuple):
         """Of parts of about equal length."""
         if len(parts) == 1:
             return parts[0]
-        pooled, frames, seconds = zip(*parts, strict=True)
+        pooled, frames, contrasts, seconds = zip(*parts, strict=True)
         return cls(
             [np.mean(vectors, axis=0) for vectors in zip(*pooled, strict=True)],
             [np.concatenate(rows) for rows in zip(*frames, strict=True)],
+            sum(contrasts) / len(parts),
             sum(seconds),
         )
 
@@ -67,17 +74,21 @@ class Embedder:
     def dimensions(self) -> int:
         return sum(len(branch.axes.codes) for branch in self.branches)
 
-    def pool(self, features: Features) -> list[Floats]:
-        return [branch.pooler.pool(features) for branch in self.branches]
+    def describe(self, features: Features, views: Sequence[View] = ()) -> Description:
+        """With the frames of `views`."""
+        pooled = [branch.pooler.pool(features) for branch in self.branches]
+        return Description(
+            pooled, [v.frames(features) for v in views], features.spectra.contrast, features.seconds
+        )
 
-    def embed(self, pooled: Sequence[list[Floats]], backend: str) -> Floats:
-        """(stretches, dimensions) of length 1, from what `pool` gave for each."""
-        by_branch = zip(self.branches, zip(*pooled, strict=True), strict=True)
-        return self.join([branch.reduce(np.array(vectors), backend) for branch, vectors in by_branch])
-
-    def join(self, parts: Sequence[Floats]) -> Floats:
-        """Each branch's unit rows side by side, so that a cosine is the weighted mean of theirs."""
-        total = sum(branch.weight for branch in self.branches)
+    def embed(self, descriptions: Sequence[Description], backend: str) -> Floats:
+        """(stretches, dimensions) of length 1: the branches side by side, each weighted for the condition."""
+        clarity = np.interp([description.contrast for description in descriptions], _CONTRASTS, (0, 1))
+        weights = np.array([b.noisy_weight + clarity * (b.weight - b.noisy_weight) for b in self.branches])
+        gains = np.sqrt(weights / weights.sum(axis=0), dtype=np.float32)[:, :, None]
         return np.hstack(
-            [part * (b.weight / total) ** 0.5 for b, part in zip(self.branches, parts, strict=True)]
+            [
+                gains[index] * branch.reduce(np.array([d.pooled[index] for d in descriptions]), backend)
+                for index, branch in enumerate(self.branches)
+            ]
         )

@@ -7,6 +7,8 @@ import numpy as np
 from fastspk._eigenvectors import eigenpairs, oriented
 from fastspk._types import Floats, Integers
 
+# Rows wait until there are about this many, or adding their products would be bound by memory.
+_PENDING_ROWS = 1024
 # Rounds of subspace iteration. The spectrum is flat, so a rough subspace serves as well as the exact one.
 _POWER_ROUNDS = 2
 # The share of the covariance within classes that ranks the directions in which no classes differ.
@@ -22,15 +24,24 @@ class Scatter:
         self.counts = np.zeros(classes)
         self.sums = np.zeros((classes, dimensions), np.float32)
         self._products = np.zeros((dimensions, dimensions), np.float32)
+        self._pending: list[Floats] = []
 
     def add(self, vectors: Floats, labels: Integers) -> None:
-        self._products += vectors.T @ vectors
+        self._pending.append(vectors)
+        if len(self._pending) * len(vectors) >= _PENDING_ROWS:
+            self._flush()
         for vector, label in zip(vectors, labels, strict=True):
             self.sums[label] += vector
             self.counts[label] += 1
 
+    def _flush(self) -> None:
+        if self._pending:
+            rows, self._pending = np.concatenate(self._pending), []
+            self._products += rows.T @ rows
+
     def covariances(self) -> tuple[Floats, Floats, Floats]:
         """The mean, and the covariances between and within classes."""
+        self._flush()
         total, counts = float(self.counts.sum()), np.maximum(self.counts, 1).astype(np.float32)[:, None]
         mean = self.sums.sum(axis=0) / total
         spread = (self.sums / counts - mean) * np.sqrt(counts * (self.counts > 0)[:, None] / total)

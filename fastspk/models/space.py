@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,48 +13,83 @@ from fastspk.models.scatter import Scatter
 from fastspk.models.voiceprints import Evidence, Voiceprints
 
 # The nearest cohort members, whose cosines show what a voice like this one scores by chance.
-_NEAREST = 100
+_NEAREST = 200
 # Their usual standard deviation, which stands in where the cohort is too small to have that many.
 _USUAL_DEVIATION = 0.05
+# Directions that one stage damps. The rest vary much alike.
+_RANK = 192
 
 # Fewer speakers than this say too little about a gallery's microphones and accents to adapt to.
-_LEAST_SPEAKERS = 8
-# The most that is taken from the gallery of its mean, and of its covariances between and within speakers.
-_CENTRING, _BETWEEN, _WITHIN = 0.7, 0.15, 0.4
-# The speakers, and the further pieces of speech, at which half of that is taken.
-_HALF_SPEAKERS, _HALF_PIECES = 20, 1000
+_LEAST_SPEAKERS = 16
+# The most that is damped of a gallery's covariances between and within speakers.
+_BETWEEN, _WITHIN = 0.15, 1.6
+# The speakers, and the further pieces of speech, at which adaptation reaches half its strength.
+_HALF_SPEAKERS, _HALF_PIECES = 20, 2000
+
+
+def adaptation(speakers: int) -> float:
+    """How far, from 0 to 1, a space follows a gallery of this size."""
+    return speakers / (speakers + _HALF_SPEAKERS) if speakers >= _LEAST_SPEAKERS else 0.0
+
+
+@dataclass(frozen=True)
+class Damping:
+    """Nearly (I + spread)^(-1/2): it shrinks the directions in which embeddings vary most."""
+
+    axes: Quantised  # (rank, dimensions)
+    cuts: Quantised  # (dimensions, rank)
+
+    @classmethod
+    def of(cls, covariance: Floats) -> Damping:
+        variances, axes = eigenpairs(covariance * len(covariance), _RANK)
+        return cls(
+            Quantised.of(axes.T), Quantised.of(axes * (1 - np.sqrt((1 + variances[-1]) / (1 + variances))))
+        )
+
+    def __call__(self, vectors: Floats, backend: str) -> Floats:
+        return vectors - self.cuts.dot(self.axes.dot(vectors, backend), backend)
 
 
 @dataclass(frozen=True)
 class Space:
-    """Maps an embedding e to x - damping @ x, where x = e - centre."""
+    """An embedding is moved by the centre, then damped by the background's stage and by the gallery's."""
 
     cohort: Quantised
-    centre: Floats | None = None
-    damping: Quantised | None = None
+    centre: Floats
+    dampings: list[Damping]
+
+    @classmethod
+    def plain(cls, cohort: Floats) -> Space:
+        return cls(Quantised.of(unit(cohort)), np.zeros(cohort.shape[1], np.float32), [])
+
+    def damped(self, covariance: Floats, backend: str) -> Space:
+        """With one more stage, for a covariance of embeddings."""
+        damping = Damping.of(self._damp(self._damp(covariance, backend).T, backend))
+        cohort = Quantised.of(unit(damping(self.cohort.rows(), backend)))
+        return Space(cohort, self.centre, [*self.dampings, damping])
 
     def adapted(self, scatter: Scatter, copies: int, backend: str) -> Space:
-        """With the directions damped in which a gallery's embeddings, `copies` of each piece, vary most."""
-        speakers = np.count_nonzero(scatter.counts)
-        if speakers < _LEAST_SPEAKERS:
+        """To a gallery's embeddings, `copies` of each piece, as far as their number warrants."""
+        speakers = int(np.count_nonzero(scatter.counts))
+        if not (by_speakers := adaptation(speakers)):
             return self
-        pieces = scatter.counts.sum() / copies - speakers
-        by_speakers, by_pieces = speakers / (speakers + _HALF_SPEAKERS), pieces / (pieces + _HALF_PIECES)
+        pieces = float(scatter.counts.sum()) / copies - speakers
+        by_pieces = pieces / (pieces + _HALF_PIECES)
         mean, between, within = scatter.covariances()
-        spread = float(_BETWEEN * by_speakers) * between + float(_WITHIN * by_pieces) * within
-        variances, axes = eigenpairs(spread * len(mean))
-        damping = Quantised.of((axes * (1 - 1 / np.sqrt(1 + variances))) @ axes.T)
-        # The cohort is not from the gallery's domain, so it is damped but not moved.
-        members = self.cohort.rows()
-        cohort = Quantised.of(unit(members - damping.dot(members, backend)))
-        return Space(cohort, float(_CENTRING * by_speakers) * mean, damping)
+        damped = self.damped(_BETWEEN * by_speakers * between + _WITHIN * by_pieces * within, backend)
+        # The cohort is not from the gallery's domain, so it does not move with it.
+        return replace(damped, centre=by_speakers * mean)
 
     def place(self, embeddings: Floats, backend: str, weights: Floats | None = None) -> Floats:
         """Embeddings, or sums of them with these total weights, in this space."""
-        if self.centre is None or self.damping is None:
-            return embeddings
-        centred = embeddings - (self.centre if weights is None else weights[:, None] * self.centre)
-        return centred - self.damping.dot(centred, backend)
+        return self._damp(
+            embeddings - (self.centre if weights is None else weights[:, None] * self.centre), backend
+        )
+
+    def _damp(self, vectors: Floats, backend: str) -> Floats:
+        for damping in self.dampings:
+            vectors = damping(vectors, backend)
+        return vectors
 
     def voiceprints(
         self, evidence: Evidence, backend: str, earlier: Voiceprints | None = None

@@ -11,7 +11,6 @@ from fastspk._types import Floats
 from fastspk.backends import kernels_for
 from fastspk.frontend.features import Features
 from fastspk.models.mixture import GaussianMixture
-from fastspk.models.quantised import unit
 
 # The frames that move a component half way to their mean.
 RELEVANCE = 4.0
@@ -58,14 +57,12 @@ class View:
 
     def statistics(self, frames: Floats, backend: str) -> tuple[Floats, Floats]:
         """Each component's share of the frames, and their summed offsets from its mean."""
-        mixture = self.mixture
-        parameters = mixture.weights_, mixture.means_, mixture.variances_
-        return kernels_for(backend).gmm_statistics(frames, *parameters, squares=False)[1:3]
+        return kernels_for(backend).gmm_statistics(frames, *self._parameters, squares=False)[1:3]
 
     def pool(self, features: Features) -> Floats:
-        """The MAP shifts of the means, in the metric that bounds the divergence of two such mixtures."""
-        counts, offsets = self.statistics(self.frames(features), features.backend)
-        weights = (np.sqrt(self.mixture.weights_) / (counts + RELEVANCE)).astype(np.float32)
-        return unit(
-            (offsets.astype(np.float32) * weights[:, None] / np.sqrt(self.mixture.variances_)).ravel()
-        )
+        supervector = kernels_for(features.backend).gmm_supervector
+        return supervector(self.frames(features), *self._parameters, relevance=RELEVANCE).ravel()
+
+    @property
+    def _parameters(self) -> tuple[Floats, Floats, Floats]:
+        return self.mixture.weights_, self.mixture.means_, self.mixture.variances_

@@ -8,7 +8,7 @@ from fastspk._eigenvectors import eigenpairs, oriented
 from fastspk._types import Floats
 
 # The residual that counts as converged, in machine epsilons of the largest eigenvalue.
-_TOLERANCE = 64
+_TOLERANCE = 32
 
 
 def top_eigenpairs(A: ArrayLike, k: int) -> tuple[Floats, Floats]:

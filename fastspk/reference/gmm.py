@@ -54,3 +54,16 @@ def gmm_statistics(
     offsets = means.astype(np.float64) - centre
     second = second - 2 * offsets * first + counts * offsets**2 if squares else second[:, :0]
     return log_likelihood, counts[:, 0], first - counts * offsets, second
+
+
+def gmm_supervector(
+    X: ArrayLike, weights: ArrayLike, means: ArrayLike, variances: ArrayLike, *, relevance: float
+) -> Floats:
+    X, weights, means, variances = _arguments.gmm(X, weights, means, variances)
+    _, counts, first, _ = gmm_statistics(X, weights, means, variances, squares=False)
+    shifts = (
+        first
+        / (counts[:, None] + _arguments.number("relevance", relevance))
+        * np.sqrt(weights[:, None] / variances)
+    )
+    return (shifts / (np.linalg.norm(shifts) + np.finfo(np.float32).tiny)).astype(X.dtype)

@@ -1,18 +1,20 @@
 """Fitting an embedder's branches and its cohort to voices."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from fastspk.frontend.augment import training_condition
 from fastspk.frontend.bandwidth import NARROW, WIDE
 from fastspk.frontend.features import Features
-from fastspk.models.embedder import Branch, Embedder, OutsideEncoder, Pooler
+from fastspk.models.embedder import Branch, Embedder, Pooler
 from fastspk.models.network import FrameNetwork
-from fastspk.models.quantised import Quantised, unit
+from fastspk.models.quantised import Quantised
 from fastspk.models.recipe import Recipe
 from fastspk.models.scatter import Scatter
+from fastspk.models.space import Space
 from fastspk.models.supervector import View
 from fastspk.training.views import train_view
 from fastspk.training.voices import Voices
@@ -21,68 +23,75 @@ from fastspk.training.voices import Voices
 _MICROPHONE_DB = 1.5
 # A branch's dimensions. More are more accurate, and cost a byte each in every voiceprint.
 _DIMENSIONS = {WIDE: 384, NARROW: 256}
-# The discriminant's shrinkage and the branch's weight.
-_NETWORK, _ENCODER = (0.05, 1.5), (1.0, 3.0)
-_VIEWS = {"cepstra": (1.0, 1.0), "mfcc": (1.0, 1.0), "pitch": (1.0, 0.5)}
-# How many times over the speech is degraded for a discriminant. An encoder is too slow for more than once.
+# How many times over the speech is degraded. An encoder is too slow for more than once.
 _ROUNDS = 3
 _BATCH = 1024
-COHORT_SIZE = 1000
+# The voices whose spread a space is damped by, how strongly, and how many of them are its cohort.
+_MEMBERS, _BETWEEN, _WITHIN, _COHORT = 3000, 0.2, 0.5, 1000
+
+
+class _Setting(NamedTuple):
+    shrinkage: float
+    weight: float
+    noisy_weight: float
+
+
+_NETWORK, _ENCODER = _Setting(0.05, 2.0, 2.0), _Setting(1.0, 4.0, 2.0)
+_VIEW, _CLEAN_VIEW, _PITCH_VIEW = _Setting(1.0, 1.0, 1.0), _Setting(1.0, 1.2, 0.2), _Setting(1.0, 0.5, 0.5)
 
 
 class BranchTrainer:
-    """Fits parts of one bandwidth's embedder."""
+    """Fits parts of one bandwidth's embedder, on degraded speech or, if `clean`, on speech as it is."""
 
-    def __init__(self, voices: Voices, bandwidth: str, recipe: Recipe) -> None:
+    def __init__(self, voices: Voices, bandwidth: str, recipe: Recipe, *, clean: bool = False) -> None:
         self._voices, self._bandwidth, self._recipe = voices, bandwidth, recipe
+        # Narrow-band speech is made from wide-band speech, and so is never as it was.
+        self._clean = clean and bandwidth == WIDE
+        self._rounds = 1 if recipe.encoder else _ROUNDS
         self._rng = np.random.default_rng(recipe.seed)
 
     def view(self, kind: str, projection: Any) -> View:
         frames = ((voice, features.frames(kind)) for voice, features in self._features(1))
         return train_view(frames, kind, projection, self._recipe.seed, self._recipe.backend)
 
-    def embedder(self, ready: Sequence[Branch], poolers: Sequence[Pooler]) -> tuple[Embedder, Quantised]:
-        """The `ready` branches and a new one for each pooler, and a cohort of the voices' embeddings."""
-        rounds = 1 if self._recipe.encoder else _ROUNDS
-        excerpts, scatters = self._features(rounds), {}
-        every = [branch.pooler for branch in ready] + list(poolers)
-        while batch := [
-            (voice, [pooler.pool(f) for pooler in every]) for voice, f in islice(excerpts, _BATCH)
-        ]:
-            labels = np.array([voice for voice, _ in batch])
-            for index in range(len(every)):
-                vectors = np.array([pooled[index] for _, pooled in batch])
-                if index not in scatters:
-                    scatters[index] = Scatter(len(self._voices), vectors.shape[1])
-                scatters[index].add(vectors, labels)
+    def branches(self, poolers: Sequence[Pooler]) -> list[Branch]:
+        scatters: list[Scatter] = []
+        pooled = (
+            (voice, *(p.pool(features) for p in poolers)) for voice, features in self._features(self._rounds)
+        )
+        while batch := list(islice(pooled, _BATCH)):
+            labels, *vectors = map(np.array, zip(*batch, strict=True))
+            scatters = scatters or [Scatter(len(self._voices), rows.shape[1]) for rows in vectors]
+            for scatter, rows in zip(scatters, vectors, strict=True):
+                scatter.add(rows, labels)
+        return [self._branch(pooler, scatter) for pooler, scatter in zip(poolers, scatters, strict=True)]
 
-        fitted = [self._branch(pooler, scatters[index]) for index, pooler in enumerate(poolers, len(ready))]
-        embedder = Embedder([*ready, *fitted])
-        members = self._rng.permutation(len(self._voices))[:COHORT_SIZE]
-        means: list[Any] = [
-            s.sums[members] / s.counts[members, None].astype(np.float32) for s in scatters.values()
-        ]
-        parts = [
-            b.reduce(mean, self._recipe.backend) for b, mean in zip(embedder.branches, means, strict=True)
-        ]
-        return embedder, Quantised.of(unit(embedder.join(parts)))
+    def space(self, embedder: Embedder, *, damped: bool = False) -> Space:
+        """With some voices' mean embeddings as its cohort, and if `damped`, a stage for their spread."""
+        members, backend = self._rng.permutation(len(self._voices))[:_MEMBERS], self._recipe.backend
+        scatter = Scatter(len(self._voices), embedder.dimensions)
+        described = ((voice, embedder.describe(f)) for voice, f in self._features(self._rounds, set(members)))
+        while batch := list(islice(described, _BATCH)):
+            labels, descriptions = zip(*batch, strict=True)
+            scatter.add(embedder.embed(descriptions, backend), np.array(labels))
+        space, (_, between, within) = Space.plain(scatter.sums[members[:_COHORT]]), scatter.covariances()
+        return space.damped(_BETWEEN * between + _WITHIN * within, backend) if damped else space
 
     def _branch(self, pooler: Pooler, scatter: Scatter) -> Branch:
-        match pooler:
-            case FrameNetwork():
-                shrinkage, weight = _NETWORK
-            case OutsideEncoder():
-                shrinkage, weight = _ENCODER
-            case View(transform):
-                shrinkage, weight = _VIEWS[transform.kind]
-        mean, axes = scatter.discriminant(_DIMENSIONS[self._bandwidth], shrinkage)
-        return Branch(pooler, mean, Quantised.of(axes), weight)
+        if isinstance(pooler, View):
+            setting = (
+                _PITCH_VIEW if pooler.transform.kind == "pitch" else _CLEAN_VIEW if self._clean else _VIEW
+            )
+        else:
+            setting = _NETWORK if isinstance(pooler, FrameNetwork) else _ENCODER
+        mean, axes = scatter.discriminant(_DIMENSIONS[self._bandwidth], setting.shrinkage)
+        return Branch(pooler, mean, Quantised.of(axes), setting.weight, setting.noisy_weight)
 
-    def _features(self, rounds: int) -> Iterator[tuple[int, Features]]:
-        # The papers' mixtures are trained on clean speech.
-        clean = self._recipe.classifier == "gmm" and self._bandwidth == WIDE
-        microphone_db, backend = None if clean else _MICROPHONE_DB, self._recipe.backend
-        for voice, excerpt in self._voices.excerpts(
-            rounds, self._bandwidth, microphone_db, self._rng, backend
-        ):
+    def _features(self, rounds: int, only: Container[int] | None = None) -> Iterator[tuple[int, Features]]:
+        for voice, excerpt in self._voices.excerpts(rounds):
+            if only is not None and voice not in only:
+                continue
+            if not self._clean:
+                condition = training_condition(self._rng, self._bandwidth, _MICROPHONE_DB)
+                excerpt = condition.apply(excerpt, self._rng, self._recipe.backend)
             yield voice, self._recipe.features_of(excerpt, self._bandwidth)

@@ -10,7 +10,7 @@ from fastspk.frontend.bandwidth import COLUMNS
 from fastspk.frontend.cepstra import log_spectra
 from fastspk.frontend.speech import Speech
 from fastspk.frontend.variants import SPEEDS, with_formants_scaled
-from fastspk.models.network import network_input
+from fastspk.reference.network import network_input
 from fastspk.training.network import Batch
 from fastspk.training.voices import Voices
 
@@ -41,11 +41,11 @@ def _example(
         power = with_babble(power, others, rng.uniform(6, 25), rng)
     power = training_condition(rng, bandwidth, _MICROPHONE_DB).apply(Speech(power), rng, backend).power
 
-    spectra = log_spectra(power, COLUMNS[bandwidth])
+    spectra = log_spectra(power, COLUMNS[bandwidth], backend)
     bands = spectra.values.shape[1]
     middle, half = rng.integers(bands), int(rng.uniform(0, _BLANK * bands / 2))
     spectra.values[:, max(middle - half, 0) : middle + half] = 0
-    return network_input(spectra)
+    return network_input(spectra.values, spectra.loud)
 
 
 def batches(voices: Voices, bandwidth: str, rng: np.random.Generator, backend: str) -> Iterator[Batch]:

@@ -6,9 +6,8 @@ from fastspk.frontend.variants import SPEEDS
 from fastspk.io.batches import NamedClip
 from fastspk.models.band_model import BandModel
 from fastspk.models.classifiers import SpeakerMixtures
-from fastspk.models.embedder import OutsideEncoder, Pooler
+from fastspk.models.embedder import Embedder, OutsideEncoder, Pooler
 from fastspk.models.recipe import Recipe
-from fastspk.models.space import Space
 from fastspk.models.supervector import View
 from fastspk.training.branches import BranchTrainer
 from fastspk.training.voices import Voices
@@ -31,9 +30,9 @@ def _band_model(pretrained: BandModel, trainer: BranchTrainer, recipe: Recipe) -
         if not (ready and kind == "cepstra" and recipe.projection in ("klda", None)):
             views.append(trainer.view(kind, recipe.projection))
     poolers: list[Pooler] = [*views, OutsideEncoder()] if recipe.encoder else [*views]
-    embedder, cohort = trainer.embedder(ready, poolers)
+    embedder = Embedder(ready + trainer.branches(poolers))
     classifier = SpeakerMixtures(views) if recipe.classifier == "gmm" else None
-    return BandModel(embedder, Space(cohort), pretrained.calibration, classifier)
+    return BandModel(embedder, trainer.space(embedder), pretrained.calibration, classifier)
 
 
 def trained_on_gallery(
@@ -41,7 +40,9 @@ def trained_on_gallery(
 ) -> dict[str, BandModel]:
     """Each bandwidth's model, with the branches that the recipe needs. Enrolment reports the bad clips."""
     voices, _ = Voices.read(clips, names, _speeds(len(set(names))), recipe, _HOURS)
+    # The papers' mixtures learn from speech as it is.
+    clean = recipe.classifier == "gmm"
     return {
-        band: _band_model(model, BranchTrainer(voices, band, recipe), recipe)
+        band: _band_model(model, BranchTrainer(voices, band, recipe, clean=clean), recipe)
         for band, model in pretrained.items()
     }

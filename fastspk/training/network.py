@@ -11,8 +11,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fastspk._arguments import DILATION, REACH, TAPS
 from fastspk._types import Floats, Integers
-from fastspk.models.network import DILATION, REACH, TAPS, FrameNetwork, Layer, pooled, with_context
+from fastspk.models.network import FrameNetwork
+from fastspk.reference.network import pooled, with_context
 from fastspk.training.optimisers import Adam, Muon, learning_rate
 
 UNITS = (160, 128, 512)
@@ -79,7 +81,7 @@ class _Linear:
 
 
 class _Rectified:
-    """A `Layer` in training, on (examples, positions, inputs)."""
+    """A rectified linear layer, on (examples, positions, inputs)."""
 
     def __init__(self, inputs: int, units: int, normalised: bool, rng: np.random.Generator) -> None:
         self.linear, self.bias = _Linear(inputs, units, rng), Adam(np.zeros(units, np.float32))
@@ -100,9 +102,9 @@ class _Rectified:
     def backward(self, slope: Floats) -> Floats:
         return self.linear.backward(self.slope_at_linear(slope)).reshape(*slope.shape[:2], -1)
 
-    def finished(self) -> Layer:
+    def finished(self) -> tuple[Floats, Floats]:
         seen = self._normalisation or _Normalisation()
-        return Layer(self.linear.weights.value * seen.scale, self.bias.value - seen.mean * seen.scale)
+        return (self.linear.weights.value * seen.scale, self.bias.value - seen.mean * seen.scale)
 
 
 class _MarginSoftmax:

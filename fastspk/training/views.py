@@ -15,24 +15,28 @@ from fastspk.models.supervector import FrameTransform, View
 
 # Frames that a projection and a mixture are fitted to, and the fewer that ICA iterates over.
 _FRAMES, _ICA_FRAMES = 250_000, 20_000
-_COMPONENTS, _FRAMES_PER_COMPONENT, _EM_ROUNDS = 64, 100, 15
+# A mixture has as many components as give a supervector this long, within these limits.
+_SUPERVECTOR, _MOST_COMPONENTS, _FRAMES_PER_COMPONENT = 4096, 96, 100
+_EM_ROUNDS = 15
 # Of the dimensions of a frame, what a projection of the fine cepstra keeps. Other kinds keep all.
-_CEPSTRA_KEPT = 0.64
+_CEPSTRA_KEPT = 0.53
 # The kernel's coefficient, times the dimensions: wide, so that few basis frames cover the space.
 _KERNEL_GAMMA = 0.25
 # The papers' basis has 1,024 frames. The cepstra's is smaller, because it is on the default path.
 _BASIS, _CEPSTRA_BASIS = 1024, 384
+# With fewer training frames than this for each of the basis, a discriminant learns them by heart.
+_FRAMES_PER_BASIS = 30
 
 
 def new_projection(
-    option: Any, kind: str, dimensions: int, kept: int, seed: int = 0, backend: str = "compiled"
+    option: Any, kind: str, dimensions: int, kept: int, frames: int, seed: int = 0, backend: str = "compiled"
 ) -> Any:
     """An unfitted estimator for standardised frames: a copy of the user's, or the one of that name."""
     if not isinstance(option, str):
         return copy.deepcopy(option)
     kernel: dict[str, Any] = {
         "gamma": _KERNEL_GAMMA / dimensions,
-        "n_basis": _CEPSTRA_BASIS if kind == "cepstra" else _BASIS,
+        "n_basis": min(_CEPSTRA_BASIS if kind == "cepstra" else _BASIS, frames // _FRAMES_PER_BASIS + kept),
         "random_state": seed,
         "backend": backend,
     }
@@ -63,12 +67,14 @@ def train_view(
     rows = transform.standardised(frames)[chosen]
     if projection is not None:
         kept = round(frames.shape[1] * (_CEPSTRA_KEPT if kind == "cepstra" else 1))
-        estimator = new_projection(projection, kind, frames.shape[1], kept, seed, backend)
+        estimator = new_projection(projection, kind, frames.shape[1], kept, len(rows), seed, backend)
         step = len(rows) // _ICA_FRAMES + 1 if projection == "kica" else 1
         estimator.fit(rows[::step], labels[chosen][::step])
         transform, rows = replace(transform, projection=estimator), estimator.transform(rows)
 
-    components = min(_COMPONENTS, len(rows) // _FRAMES_PER_COMPONENT + 1)
+    components = min(
+        _SUPERVECTOR // rows.shape[1] + 1, _MOST_COMPONENTS, len(rows) // _FRAMES_PER_COMPONENT + 1
+    )
     mixture = GaussianMixture(
         components, max_iter=_EM_ROUNDS, tol=0, variance_floor=0.01, random_state=seed, backend=backend
     )

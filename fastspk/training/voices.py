@@ -10,7 +10,6 @@ import numpy as np
 
 from fastspk._types import Integers
 from fastspk.errors import AudioError
-from fastspk.frontend.augment import training_condition
 from fastspk.frontend.spectrum import FRAMES_PER_SECOND
 from fastspk.frontend.speech import Speech
 from fastspk.frontend.variants import at_speed
@@ -70,21 +69,11 @@ class Voices:
     def __len__(self) -> int:
         return (int(self.speakers.max()) + 1) * len(self.speeds)
 
-    def excerpts(
-        self, rounds: int, bandwidth: str, microphone_db: float | None, rng: np.random.Generator, backend: str
-    ) -> Iterator[tuple[int, Speech]]:
-        """(voice, excerpt) pairs that cover the speech about `rounds` times, each in a random condition.
-
-        With a `microphone_db` of None they stay as they were recorded.
-        """
-        for speaker, versions in zip(self.speakers, self.clips, strict=True):
+    def excerpts(self, rounds: int) -> Iterator[tuple[int, Speech]]:
+        """(voice, excerpt) pairs that cover the speech about `rounds` times."""
+        for speaker, versions in zip(self.speakers.tolist(), self.clips, strict=True):
             for speed, speech in enumerate(versions):
                 length = min(max(len(speech) // 2, _SHORTEST), _LONGEST, len(speech))
                 starts = np.linspace(0, len(speech) - length, rounds * max(len(speech) // length, 2))
                 for start in starts.astype(int):
-                    excerpt = speech.cut(start, start + length)
-                    if microphone_db is not None:
-                        excerpt = training_condition(rng, bandwidth, microphone_db).apply(
-                            excerpt, rng, backend
-                        )
-                    yield speaker * len(self.speeds) + speed, excerpt
+                    yield speaker * len(self.speeds) + speed, speech.cut(start, start + length)

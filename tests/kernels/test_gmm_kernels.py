@@ -22,7 +22,7 @@ def exact_joint(*arrays):
 
 @pytest.mark.parametrize("offset", [0, 1e4])
 def test_likelihoods_posteriors_and_statistics_match_scipy(kernels, dtype, tolerance, rng, offset):
-    X, _, means, _ = arrays = draw(rng, dtype, offset)
+    X, weights, means, variances = arrays = draw(rng, dtype, offset)
     joint = exact_joint(*arrays)
     likelihoods, posteriors = special.logsumexp(joint, axis=1), special.softmax(joint, axis=1)
     gaps = X.astype(float)[:, None] - means
@@ -38,6 +38,10 @@ def test_likelihoods_posteriors_and_statistics_match_scipy(kernels, dtype, toler
     _, _, first, second = kernels.gmm_statistics(*arrays, squares=False)
     assert_allclose(first, sums[1], atol=tolerance)
     assert second.size == 0
+    shifts = first / (sums[0][:, None] + 3) * np.sqrt(weights[:, None].astype(float) / variances)
+    assert_allclose(
+        kernels.gmm_supervector(*arrays, relevance=3), shifts / np.linalg.norm(shifts), atol=tolerance
+    )
 
 
 def test_an_outlier_and_a_component_of_no_weight_stay_finite(kernels, dtype, tolerance):

@@ -144,7 +144,9 @@ double gmm_statistics(Matrix<const T> x, Mixture<T> mixture, Moments out) {
   const Index width = squares ? 2 * dimensions : dimensions;
   MixtureScorer<T> scorer(mixture);
   const T* centre = scorer.centre();
-  Block<T> powers(kPanelWidth, width), panel_sums(components, width);
+  // Sums stay in T for this many rows, and then join the totals in double.
+  constexpr Index kRun = 8 * kPanelWidth;
+  Block<T> powers(kPanelWidth, width), run_sums(components, width), run_counts(components, kLanes<T>);
   Block<double> sums(components, width);
   std::fill_n(out.counts.data, components, 0.0);
   double log_likelihood = 0;
@@ -155,16 +157,24 @@ double gmm_statistics(Matrix<const T> x, Mixture<T> mixture, Moments out) {
     log_likelihood += scorer.total_log_likelihood();
     const Rows<const T> posteriors = scorer.posteriors();
     for (Index j = 0; j < count; ++j) {
-      T* row = powers[j];
-      for (Index d = 0; d < dimensions; ++d) row[d] = x[first + j][d] - centre[d];
-      for (Index d = dimensions; d < width; ++d) row[d] = row[d - dimensions] * row[d - dimensions];
+      for_each_vector<T>(dimensions, [&](Index d, auto lanes) {
+        const auto centred = lanes.load(x[first + j] + d) - lanes.load(centre + d);
+        lanes.store(powers[j] + d, centred);
+        if (squares) lanes.store(powers[j] + dimensions + d, centred * centred);
+      });
     }
-    multiply(posteriors, components, count, width, powers.view(), panel_sums);
+    const bool starts_run = first % kRun == 0;
+    multiply(posteriors, components, count, width, powers.view(), run_sums,
+             starts_run ? Output::overwrite : Output::add);
     for (Index k = 0; k < components; ++k) {
-      Vec<T> mass{};
+      Vec<T> mass = starts_run ? Vec<T>{} : load(run_counts[k]);
       for (Index j = 0; j < count; j += kLanes<T>) mass += load(posteriors[k] + j);
-      out.counts[k] += sum_lanes<T>(mass);
-      for (Index d = 0; d < sums.stride; ++d) sums[k][d] += panel_sums[k][d];
+      store(run_counts[k], mass);
+    }
+    if ((first + count) % kRun != 0 && first + count < x.rows) continue;
+    for (Index k = 0; k < components; ++k) {
+      out.counts[k] += sum_lanes<T>(load(run_counts[k]));
+      for (Index d = 0; d < sums.stride; ++d) sums[k][d] += run_sums[k][d];
     }
   }
   // The sums are about the common centre: move them to each component's mean.
@@ -176,6 +186,20 @@ double gmm_statistics(Matrix<const T> x, Mixture<T> mixture, Moments out) {
     }
   }
   return log_likelihood;
+}
+
+template <typename T>
+void gmm_supervector(Matrix<const T> x, Mixture<T> mixture, double relevance, Matrix<T> out) {
+  const Index size = out.rows * out.cols;
+  Block<double> counts(1, out.rows), first(1, size);
+  FASTSPK_LEVEL::gmm_statistics(x, mixture, {{counts[0], out.rows}, {first[0], out.rows, out.cols}, {}});
+  for (Index k = 0; k < out.rows; ++k) {
+    const double gain = std::sqrt(mixture.weights[k]) / (counts[0][k] + relevance);
+    for (Index d = 0; d < out.cols; ++d) out[k][d] = static_cast<T>(gain * first[0][k * out.cols + d]);
+  }
+  for (Index i = 0; i < size; ++i) out.data[i] /= std::sqrt(mixture.variances.data[i]);
+  const T scale = 1 / (std::sqrt(dot<T>(out.data, out.data, size)) + std::numeric_limits<float>::min());
+  for (Index i = 0; i < size; ++i) out.data[i] *= scale;
 }
 
 }  // namespace fastspk::FASTSPK_LEVEL

@@ -10,13 +10,13 @@
 #include <string>
 
 #include "simd/dense_eigen.hpp"
-#include "simd/product.hpp"
+#include "simd/symmetric_product.hpp"
 
 namespace fastspk::FASTSPK_LEVEL {
 
 // The residual that counts as converged, as a share of the largest eigenvalue.
 template <typename T>
-inline constexpr double kTolerance = 16 * std::numeric_limits<T>::epsilon();
+inline constexpr double kTolerance = 32 * std::numeric_limits<T>::epsilon();
 
 // Room for the wanted vectors to converge, usually with no restart.
 constexpr Index basis_capacity(Index wanted, Index block) {
@@ -95,7 +95,7 @@ class BlockLanczos {
 
   // Takes the next block Q into the basis, and makes the one after it from A Q.
   void extend() {
-    dot_rows(basis_.from(size_).view(), block_, rows_of(a_), n_, n_, image_);
+    symmetric_product(basis_.from(size_).view(), block_, a_, image_);
     if (size_ == 0) scale_ = unit_scale(image_.view(), block_, n_);
     for (Index i = 0; i < block_ * image_.stride; ++i) image_.data[i] *= scale_;
     size_ += block_;

@@ -59,6 +59,9 @@ void sum_strip(Term term, Index rows, Index depth, Rows<const T> panel, Rows<T> 
   for (; row + Term::kTileRows <= rows; row += Term::kTileRows) {
     sum_tile<Term::kTileRows, Vectors>(term, row, depth, panel, out, output);
   }
+  if constexpr (Term::kTileRows > 4) {
+    for (; row + 4 <= rows; row += 4) sum_tile<4, Vectors>(term, row, depth, panel, out, output);
+  }
   for (; row + 2 <= rows; row += 2) sum_tile<2, Vectors>(term, row, depth, panel, out, output);
   if (row < rows) sum_tile<1, Vectors>(term, row, depth, panel, out, output);
 }

@@ -2,37 +2,77 @@
 
 #include <cstdint>
 
+#ifdef __AVX2__
+#include <immintrin.h>
+#endif
+
 #include "simd/product.hpp"
 
 namespace fastspk::FASTSPK_LEVEL {
 
-// One row is bound by reading the codes, so it widens them in registers.
 template <typename T>
-T dot_codes(const T* __restrict x, const std::int8_t* __restrict codes, Index count) {
-  constexpr Index kPartials = 4 * kLanes<T>;
-  T partials[kPartials] = {};
-  Index i = 0;
-  for (; i + kPartials <= count; i += kPartials) {
-    for (Index p = 0; p < kPartials; ++p) partials[p] += x[i + p] * codes[i + p];
+FASTSPK_INLINE Vec<T> widen(const std::int8_t* codes) {
+  // GCC takes the portable form through 16 bits, at a third of the speed.
+#if defined(__AVX512F__)
+  if constexpr (sizeof(T) == 4) {
+    const __m512i integers =
+        _mm512_maskz_cvtepi8_epi32(0xffff, _mm_loadu_si128(reinterpret_cast<const __m128i*>(codes)));
+    return __builtin_convertvector(reinterpret_cast<Vec<Int<T>>>(integers), Vec<T>);
   }
-  Vec<T> sums{};
-  for (Index p = 0; p < kPartials; p += kLanes<T>) sums += load(partials + p);
-  T sum = sum_lanes<T>(sums);
-  for (; i < count; ++i) sum += x[i] * codes[i];
-  return sum;
+#elif defined(__AVX2__)
+  if constexpr (sizeof(T) == 4) {
+    return _mm256_cvtepi32_ps(_mm256_cvtepi8_epi32(_mm_loadl_epi64(reinterpret_cast<const __m128i*>(codes))));
+  }
+#endif
+  Vec<T> values{};
+  for (int lane = 0; lane < kLanes<T>; ++lane) values[lane] = codes[lane];
+  return values;
+}
+
+// A few rows are bound by widening the codes, so that is done in registers and once for all of them.
+template <int Height, typename T>
+void dot_codes(Rows<const T> x, const std::int8_t* codes, Index count, T scale, Rows<T> out) {
+  constexpr int kChains = Height == 1 ? 4 : 2;
+  Vec<T> sums[Height][kChains] = {};
+  Index i = 0;
+  while (i + kChains * kLanes<T> <= count) {
+    FASTSPK_UNROLL
+    for (int chain = 0; chain < kChains; ++chain, i += kLanes<T>) {
+      const Vec<T> widened = widen<T>(codes + i);
+      FASTSPK_UNROLL
+      for (int r = 0; r < Height; ++r) sums[r][chain] += load(x[r] + i) * widened;
+    }
+  }
+  FASTSPK_UNROLL
+  for (int r = 0; r < Height; ++r) {
+    FASTSPK_UNROLL
+    for (int chain = 1; chain < kChains; ++chain) sums[r][0] += sums[r][chain];
+    T sum = sum_lanes<T>(sums[r][0]);
+    for (Index j = i; j < count; ++j) sum += x[r][j] * codes[j];
+    *out[r] = scale * sum;
+  }
+}
+
+template <typename T>
+void product_of_few(Matrix<const T> x, Matrix<const std::int8_t> codes, Span<const T> scales, Matrix<T> out) {
+  constexpr decltype(&dot_codes<1, T>) kByHeight[] = {dot_codes<1, T>, dot_codes<2, T>, dot_codes<3, T>,
+                                                      dot_codes<4, T>};
+  Block<T> rows(4, x.cols);
+  for (Index i = 0; i < x.rows; i += 4) {
+    const Index height = std::min<Index>(4, x.rows - i);
+    copy_rows(rows_of(x).from(i), height, x.cols, rows);
+    for (Index j = 0; j < codes.rows; ++j) {
+      kByHeight[height - 1](rows.view(), codes[j], x.cols, scales[j], rows_of(out).from(i, j));
+    }
+  }
 }
 
 template <typename T>
 void quantised_product(Matrix<const T> x, Matrix<const std::int8_t> codes, Span<const T> scales,
                        Matrix<T> out) {
-  // From this many rows on, it pays to widen a tile of the codes once for all of them.
-  constexpr Index kFewRows = 6, kTileRows = 48, kDepth = 128;
-  if (x.rows < kFewRows) {
-    for (Index j = 0; j < codes.rows; ++j) {
-      for (Index i = 0; i < x.rows; ++i) out[i][j] = scales[j] * dot_codes(x[i], codes[j], x.cols);
-    }
-    return;
-  }
+  // With a vector's worth of rows, it pays to widen a tile of the codes in memory.
+  constexpr Index kTileRows = 48, kDepth = 128;
+  if (x.rows < kLanes<T>) return product_of_few(x, codes, scales, out);
   const Index most = std::min(kPanelWidth, x.rows);
   Block<T> panel(x.cols, most), tile(kTileRows, kDepth), sums(kTileRows, most);
   for (Index first = 0; first < x.rows; first += kPanelWidth) {

@@ -61,14 +61,15 @@ class RbfSpace {
     }
   }
 
-  // out[i][j] = k(row i, panel column j), in whole vectors.
+  // out[i][j] = k(row i, panel column j), in whole vectors. `products` is scratch, and may be `out`.
   void gram(Rows<const T> rows, const T* row_offsets, Index height, Rows<const T> panel,
-            const T* panel_offsets, Index width, Rows<T> out) const {
-    multiply(rows, height, dimensions_, width, panel, out);
-    for (Index j = 0; j < width; j += kLanes<T>) {
-      const Vec<T> offsets = load(panel_offsets + j);
-      for (Index i = 0; i < height; ++i) {
-        store(out[i] + j, exp2_negative<T>(smaller(load(out[i] + j) + (offsets + row_offsets[i]), Vec<T>{})));
+            const T* panel_offsets, Index width, Rows<T> products, Rows<T> out) const {
+    multiply(rows, height, dimensions_, width, panel, products);
+    for (Index i = 0; i < height; ++i) {
+      const T offset = row_offsets[i];
+      for (Index j = 0; j < width; j += kLanes<T>) {
+        const Vec<T> exponent = load(products[i] + j) + (load(panel_offsets + j) + offset);
+        store(out[i] + j, exp2_negative<T>(smaller(exponent, Vec<T>{})));
       }
     }
   }
@@ -85,7 +86,8 @@ void rbf_gram(Matrix<const T> x, Matrix<const T> y, double gamma, Matrix<T> out)
   constexpr Index kSlabBytes = 256 << 10;
   const Index dimensions = x.cols, panel_bytes = std::max<Index>(dimensions, 1) * kPanelWidth * sizeof(T);
   const Index slab = std::min(std::max<Index>(kSlabBytes / panel_bytes, 4) * kPanelWidth, y.rows);
-  const Index tile_rows = std::min(kGramTileRows, x.rows);
+  // Few rows at a time, so that the output is written as a few plain streams.
+  const Index tile_rows = std::min<Index>(ProductTerm<T>::kTileRows, x.rows);
   const RbfSpace<T> space(y, gamma);
   Block<T> panels((slab + kPanelWidth - 1) / kPanelWidth * dimensions, kPanelWidth), panel_offsets(1, slab);
   Block<T> rows(tile_rows, dimensions), row_offsets(1, tile_rows), tile(tile_rows, kPanelWidth);
@@ -102,8 +104,11 @@ void rbf_gram(Matrix<const T> x, Matrix<const T> y, double gamma, Matrix<T> out)
       space.to_rows(rows_of(x).from(i), height, rows, row_offsets[0]);
       for (Index j = 0; j < count; j += kPanelWidth) {
         const Index width = std::min(kPanelWidth, count - j);
-        space.gram(rows.view(), row_offsets[0], height, panel(j).view(), panel_offsets[0] + j, width, tile);
-        copy_rows(tile.view(), height, width, rows_of(out).from(i, first + j));
+        const bool whole = width % kLanes<T> == 0;
+        const Rows<T> to = rows_of(out).from(i, first + j);
+        space.gram(rows.view(), row_offsets[0], height, panel(j).view(), panel_offsets[0] + j, width, tile,
+                   whole ? to : tile);
+        if (!whole) copy_rows(tile.view(), height, width, to);
       }
     }
   }
@@ -126,7 +131,7 @@ void rbf_project(Matrix<const T> x, Matrix<const T> basis, Matrix<const T> coeff
     space.to_panel(rows_of(x).from(first), width, panel, panel_offsets[0]);
     for (Index i = 0; i < basis.rows; i += kGramTileRows) {
       const Index height = std::min(kGramTileRows, basis.rows - i);
-      space.gram(rows.from(i).view(), row_offsets[0] + i, height, panel.view(), panel_offsets[0], width,
+      space.gram(rows.from(i).view(), row_offsets[0] + i, height, panel.view(), panel_offsets[0], width, tile,
                  tile);
       multiply_transposed(rows_of(coefficients).from(i), out.cols, height, width, tile.view(), projected,
                           i == 0 ? Output::overwrite : Output::add);

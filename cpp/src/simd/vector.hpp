@@ -110,6 +110,28 @@ T dot(const T* a, const T* b, Index count) {
   return sum;
 }
 
+template <typename T, typename Value>
+struct Lanes {
+  FASTSPK_INLINE static Value load(const T* from) {
+    Value value;
+    std::memcpy(&value, from, sizeof value);
+    return value;
+  }
+  FASTSPK_INLINE static void store(T* to, Value value) { std::memcpy(to, &value, sizeof value); }
+};
+
+// Covers [0, count) by calling body(i, lanes), with no slow remainder: the last vector overlaps the one
+// before it. So the body must not read what it writes.
+template <typename T, typename Body>
+FASTSPK_INLINE void for_each_vector(Index count, Body body) {
+  if (count < kLanes<T>) {
+    for (Index i = 0; i < count; ++i) body(i, Lanes<T, T>{});
+    return;
+  }
+  for (Index i = 0; i + kLanes<T> < count; i += kLanes<T>) body(i, Lanes<T, Vec<T>>{});
+  body(count - kLanes<T>, Lanes<T, Vec<T>>{});
+}
+
 // to += factor * from
 template <typename T>
 FASTSPK_INLINE void add_scaled(T* __restrict to, const T* __restrict from, T factor, Index count) {

@@ -1,0 +1,87 @@
+"""Turn a run of `pytest bench --benchmark-json RUN` into the table and chart of docs/speed.md."""
+
+import argparse
+import json
+import re
+from collections import defaultdict
+from pathlib import Path
+
+from matplotlib.figure import Figure
+
+DOCS = Path(__file__).resolve().parents[1] / "docs"
+
+
+def duration(seconds):
+    return f"{seconds:.3g} s" if seconds >= 1 else f"{1000 * seconds:.3g} ms"
+
+
+def summarise(run):
+    """The lines of the table, and each work's ratios to the reference and to its fastest peer."""
+    groups = defaultdict(dict)
+    for result in run["benchmarks"]:
+        groups[result["group"]][result["extra_info"]["contender"]] = result["extra_info"] | {
+            "time": result["stats"]["min"]
+        }
+    limits = {kind: result[kind] / result["time"] for kind, result in groups.pop("limit").items()}
+    machine = run["machine_info"]
+    lines = [
+        f"{machine['cpu']['brand_raw']}, SIMD level `{machine['simd_level']}`, one thread, float32. "
+        f"The limits are {limits['flops'] / 1e9:.0f} GFLOP/s (sgemm) "
+        f"and {limits['bytes'] / 1e9:.0f} GB/s (reading memory).",
+        "",
+        "| work | fastspk | against the reference | against the fastest peer | share of the limit |",
+        "|---|--:|--:|--:|--:|",
+    ]
+    ratios = {}
+    for work, results in groups.items():
+        ours = results.pop("fastspk")
+        slower = {name: result["time"] / ours["time"] for name, result in results.items()}
+        reference, peer = slower.pop("reference"), min(slower, key=slower.get, default=None)
+        ratios[work] = reference, slower.get(peer)
+        share = max(
+            (ours[kind] / ours["time"] / limits[kind] for kind in limits if kind in ours), default=None
+        )
+        speed = f" ({ours['seconds'] / ours['time']:,.0f}x real time)" if "seconds" in ours else ""
+        cells = (
+            duration(ours["time"]) + speed,
+            f"{reference:.1f}x",
+            peer and f"{slower[peer]:.1f}x {peer}",
+            share and f"{share:.0%}",
+        )
+        lines.append(f"| {work} | {' | '.join(cell or '' for cell in cells)} |")
+    return lines, ratios
+
+
+def chart(ratios):
+    figure = Figure(figsize=(9, 0.45 * len(ratios) + 1), layout="constrained")
+    axes = figure.subplots()
+    for side, label in enumerate(["the NumPy reference", "the fastest peer"]):
+        rows, values = zip(
+            *[(row, pair[side]) for row, pair in enumerate(ratios.values()) if pair[side]], strict=True
+        )
+        bars = axes.barh([row + 0.4 * side - 0.2 for row in rows], values, 0.4, label=label)
+        axes.bar_label(bars, fmt="%.1fx", fontsize="small", padding=2)
+    axes.set_yticks(range(len(ratios)), [work.replace("`", "") for work in ratios], fontsize="small")
+    axes.invert_yaxis()
+    axes.set(xscale="log", xlim=(1, None), xlabel="times as fast as")
+    axes.margins(x=0.15)
+    axes.legend()
+    return figure
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("run", type=Path)
+    parser.add_argument("--docs", type=Path, default=DOCS, help="the folder of speed.md")
+    arguments = parser.parse_args()
+    lines, ratios = summarise(json.loads(arguments.run.read_text()))
+    page, table = arguments.docs / "speed.md", "\n".join(["<!-- table -->", *lines, "<!-- end -->"])
+    page.write_text(
+        re.sub("<!-- table -->.*<!-- end -->", lambda _: table, page.read_text("utf-8"), flags=re.S), "utf-8"
+    )
+    chart(ratios).savefig(arguments.docs / "images" / "speed.png", dpi=90)
+    print(*lines, sep="\n")
+
+
+if __name__ == "__main__":
+    main()

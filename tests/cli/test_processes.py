@@ -1,0 +1,52 @@
+"""What only a real process shows: pipes, signals and two commands at once."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import fastspk
+
+
+def start(*arguments, **options):
+    streams = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    return subprocess.Popen([sys.executable, "-m", "fastspk", *map(str, arguments)], **streams, **options)
+
+
+@pytest.fixture
+def model(recognizer, tmp_path):
+    recognizer.save(tmp_path / "m.fspk")
+    return tmp_path / "m.fspk"
+
+
+def test_a_live_timeline_prints_turns_as_they_end_and_stops_quietly_on_ctrl_c(model, say):
+    with start("timeline", model, "-", "--rate", 16000, "--json") as process:
+        process.stdin.write((np.r_[say("bass")[0], np.zeros(32000)] * 32767).astype("<i2").tobytes())
+        process.stdin.flush()
+        assert json.loads(process.stdout.readline())["speaker"] == "bass"
+        process.send_signal(signal.SIGINT)
+        assert (process.wait(30), process.stderr.read()) == (130, b"")
+
+
+def test_a_closed_pipe_stops_it_quietly(model):
+    with start("list", model) as process:
+        process.stdout.close()
+        assert (process.wait(30), process.stderr.read()) == (141, b"")
+
+
+def test_enrolments_at_once_are_all_kept(model, voices):
+    processes = [start("enroll", model, name, voices / "bass") for name in "xyz"]
+    for process in processes:
+        process.communicate()
+    assert sorted(fastspk.load(model).speakers[3:]) == list("xyz")
+
+
+def test_names_survive_an_ascii_terminal(recognizer, say, model):
+    recognizer.enroll("Zoë 🎤", say("soprano")).save(model)
+    environment = os.environ | {"PYTHONIOENCODING": "ascii"}
+    assert b"Zo\\xeb" in start("list", model, env=environment).communicate()[0]
+    assert json.loads(start("list", model, "--json", env=environment).communicate()[0])[-1] == "Zoë 🎤"

@@ -1,0 +1,118 @@
+"""Every stage can be swapped, and the result still fits, scores, saves and loads."""
+
+import itertools
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.linear_model import LogisticRegression
+from sklearn.neighbors import KNeighborsClassifier
+
+import fastspk
+from fastspk.models.recipe import CLASSIFIERS, PROJECTIONS
+
+FEATURES = ["cepstra", "mfcc", "pitch", ("cepstra", "pitch")]
+# Each projection with each classifier, while the features and the VAD take turns.
+COMBINATIONS = [
+    {"features": FEATURES[i % 4], "projection": projection, "classifier": classifier, "vad": i % 5 != 4}
+    for i, (projection, classifier) in enumerate(itertools.product([*PROJECTIONS, None], CLASSIFIERS))
+]
+
+
+@pytest.fixture(scope="module")
+def brief(say):
+    names = ["alto", "bass", "tenor"]
+    return [say(name, 4, 10) for name in names], names
+
+
+@pytest.fixture(scope="module")
+def tests(say, brief):
+    return [say(name) for name in brief[1]]
+
+
+def spectrum_encoder(samples, sample_rate):
+    power = np.abs(np.fft.rfft(samples[: len(samples) // 128 * 128].reshape(-1, 128))) ** 2
+    return np.log(power.mean(axis=0) / power.mean() + 1e-9)
+
+
+@pytest.mark.parametrize("options", COMBINATIONS, ids=lambda options: "-".join(map(str, options.values())))
+def test_combination(options, brief, tests, tmp_path):
+    recognizer = fastspk.Recognizer(**options).fit(*brief)
+    assert list(recognizer.predict(tests)) == brief[1]
+    recognizer.save(tmp_path / "m.fspk")
+    assert_array_equal(
+        fastspk.load(tmp_path / "m.fspk").decision_function(tests), recognizer.decision_function(tests)
+    )
+
+
+def test_the_reference_backend_agrees_and_calls_no_compiled_kernel(recognizer, enrolment, tests, monkeypatch):
+    expected = recognizer.decision_function(tests)
+    for name in fastspk.reference.__all__:
+        monkeypatch.delattr(fastspk.kernels, name)
+    reference = fastspk.Recognizer(backend="reference").fit(*enrolment)
+    assert_allclose(reference.decision_function(tests), expected, atol=0.05)
+
+
+@pytest.mark.parametrize(
+    ("option", "estimator"),
+    [
+        ("projection", LinearDiscriminantAnalysis(n_components=8)),
+        ("classifier", LogisticRegression()),
+        ("classifier", KNeighborsClassifier(3)),
+    ],
+)
+def test_an_outside_estimator_works_but_is_not_saved(option, estimator, brief, tests, tmp_path):
+    recognizer = fastspk.Recognizer(**{option: estimator}).fit(*brief)
+    assert list(recognizer.predict(tests)) == brief[1]
+    assert not hasattr(estimator, "n_features_in_")
+    with pytest.raises(ValueError, match=f"cannot save a {type(estimator).__name__}"):
+        recognizer.save(tmp_path / "m.fspk")
+    assert not list(tmp_path.iterdir())
+
+
+def test_our_own_estimators_are_saved(brief, tests, tmp_path):
+    recognizer = fastspk.Recognizer(
+        features="mfcc", projection=fastspk.PCA(12), classifier=fastspk.FobosSVM()
+    )
+    recognizer.fit(*brief).save(tmp_path / "m.fspk")
+    assert list(fastspk.load(tmp_path / "m.fspk").predict(tests)) == brief[1]
+
+
+def test_mixtures_enrol_from_nothing_and_remove(say):
+    recognizer = fastspk.Recognizer(features="mfcc", projection=None, classifier="gmm")
+    recognizer.enroll("bass", say("bass", 8, 5)).enroll("alto", say("alto", 8, 5))
+    assert list(recognizer.predict([say("alto"), say("bass")])) == ["alto", "bass"]
+    assert recognizer.remove("bass").verify(say("alto"), "alto")
+
+
+def test_the_svm_asks_for_a_refit(brief, say):
+    recognizer = fastspk.Recognizer(classifier="svm").fit(*brief)
+    assert recognizer.verify(say("bass"), "bass")
+    for change in (lambda: recognizer.enroll("soprano", say("soprano")), lambda: recognizer.remove("bass")):
+        with pytest.raises(ValueError, match="refit"):
+            change()
+
+
+def test_an_encoder_is_fused_and_known_again(brief, tests, tmp_path):
+    recognizer, path = fastspk.Recognizer(encoder=spectrum_encoder).fit(*brief), tmp_path / "m.fspk"
+    assert list(recognizer.predict(tests)) == brief[1]
+    assert recognizer.embed(tests).shape[1] == fastspk.Recognizer().embed(tests).shape[1] + 2 * 65
+    recognizer.save(path)
+    loaded = fastspk.load(path, encoder=spectrum_encoder)
+    assert_array_equal(loaded.decision_function(tests), recognizer.decision_function(tests))
+    with pytest.raises(ValueError, match="fitted with an encoder"):
+        fastspk.load(path)
+    with pytest.raises(ValueError, match="another encoder"):
+        fastspk.load(path, encoder=lambda *clip: spectrum_encoder(*clip)[::-1])
+
+
+def test_channel_picks_one_side_of_a_call(recognizer, say):
+    call = np.column_stack([say("alto")[0], say("bass")[0]]), 16000
+    assert [recognizer.set_params(channel=side).identify(call).speaker for side in (0, 1)] == ["alto", "bass"]
+
+
+def test_a_clone_has_the_options_and_nobody(recognizer):
+    twin = clone(recognizer.set_params(false_accept_rate=0.05))
+    assert (twin.false_accept_rate, twin.speakers) == (0.05, [])

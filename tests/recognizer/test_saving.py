@@ -1,0 +1,59 @@
+import unicodedata
+from pathlib import Path
+
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import fastspk
+from fastspk.io import model_file
+
+DATA = Path(__file__).parent / "data"
+
+
+def test_a_loaded_model_scores_and_grows_as_the_saved_one(recognizer, say, tmp_path):
+    recognizer.set_params(false_accept_rate=0.002).save(tmp_path / "m.fspk")
+    loaded = fastspk.load(tmp_path / "m.fspk")
+    for each in (recognizer, loaded):
+        each.enroll("bass", say("bass", 5, 6))
+    assert loaded.identify(say("bass")) == recognizer.identify(say("bass"))
+
+
+def test_a_saved_model_needs_no_background_and_holds_no_audio(recognizer, say, tmp_path, monkeypatch):
+    short, long = tmp_path / "short.fspk", tmp_path / "long.fspk"
+    recognizer.save(short)
+    recognizer.enroll("bass", say("bass", 60, 6)).save(long)
+    assert short.stat().st_size == long.stat().st_size
+    monkeypatch.delattr("fastspk.background.shipped")
+    assert_array_equal(
+        fastspk.load(long).decision_function(say("bass")), recognizer.decision_function(say("bass"))
+    )
+
+
+@pytest.mark.filterwarnings("ignore::fastspk.EnrollmentWarning")
+def test_any_name_round_trips(say, tmp_path):
+    names = ["李小龙", "Zoë", "🎤 a, b", "=1+1", "../x", "two\nlines", "class", "007"]
+    recognizer = fastspk.Recognizer()
+    for name in names:
+        recognizer.enroll(unicodedata.normalize("NFD", name), say("bass", 1))
+    recognizer.save(tmp_path / "m.fspk")
+    assert fastspk.load(tmp_path / "m.fspk").speakers == names
+
+
+def test_a_file_of_another_kind_is_refused(recognizer, tmp_path):
+    path = tmp_path / "m.fspk"
+    with pytest.raises(fastspk.ModelFileError, match="does not hold a recognizer"):
+        fastspk.load(Path(fastspk.__file__).with_name("background.fspk"))
+    recognizer.save(path)
+    tree = model_file.read(path)
+    tree["model"]["recipe"]["projection"] = {"class": "Popen", "args": "true"}
+    model_file.write(path, tree)
+    with pytest.raises(fastspk.ModelFileError, match=r"malformed.*Popen"):
+        fastspk.load(path)
+
+
+def test_format_version_1_gives_its_known_scores():
+    """The file was fitted to synthetic voices, on a small background of the default structure."""
+    recognizer = fastspk.load(DATA / "version1.fspk")
+    assert recognizer.speakers[:3] == ["alto", "bass", "tenor"]
+    scores = recognizer.decision_function([DATA / "bass.flac", DATA / "alto-8k.flac"])
+    assert_allclose(scores[:, :3], [[-2.717, 1.651, -2.975], [2.202, -1.331, -2.435]], atol=0.02)
