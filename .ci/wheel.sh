@@ -7,7 +7,7 @@ python -m venv "$scratch/user"
 "$scratch/user/bin/pip" install --only-binary :all: "$scratch"/wheels/*.whl
 
 step "That install on real speech, outside the checkout"
-sessions=$(realpath "${FASTSPK_SPEECH:-../shared/speech}")/sessions
+sessions=$FASTSPK_SPEECH/sessions
 (
   cd "$scratch"
   user/bin/fastspk fit "$sessions/enroll" -o sessions.fspk

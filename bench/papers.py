@@ -49,9 +49,20 @@ def kernel_features(speech):
         save(picture(pair), picture.__name__.replace("_", "-"))
 
 
+def first_seconds(clips, names, seconds):
+    """Each speaker's clips up to this length in all."""
+    left, kept = dict.fromkeys(names, seconds), []
+    for (samples, rate), name in zip(clips, names, strict=True):
+        if left[name] >= 3:
+            kept.append(((samples[: int(left[name] * rate)], rate), name))
+            left[name] -= len(samples) / rate
+    return tuple(zip(*kept, strict=True))
+
+
 def pitch_and_factors(speech):
     """PFA against MPCA of pitch features, with the SVM, by noise, VAD and population."""
     enrolment, (clips, names) = (read(speech, part, *ALL_1200) for part in ("enroll", "test"))
+    enrolment = first_seconds(*enrolment, 12)
     one_each = np.unique(names, return_index=True)[1]
     test, sizes, systems = ([clips[i] for i in one_each], names[one_each]), [150, 300, 600, 1200], {}
     for projection, vad in [("pfa", True), ("mpca", True), ("pfa", False), ("mpca", False)]:

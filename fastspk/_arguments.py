@@ -10,19 +10,16 @@ import math
 import operator
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
+from fastspk._settings import FIELD, PITCH_SETTINGS, TAPS, VAD_SETTINGS, WIDTH
 from fastspk._types import Floats, Integers, Mask
 
+_SINGLE, _DOUBLE = np.dtype(np.float32), np.dtype(np.float64)
 PENALTIES = ("l2", "l1")
-# The frame network's first layer reads WIDTH frames at every STRIDE-th one. The second reads TAPS of its
-# outputs, DILATION apart, so a position sees FIELD frames: 120 ms.
-STRIDE, WIDTH, TAPS, DILATION = 2, 4, 3, 2
-REACH = (TAPS - 1) * DILATION
-FIELD = WIDTH + REACH * STRIDE
 # Loose enough for a Gram matrix that was centred in float32.
 _SYMMETRY_TOLERANCE = 1e-2
 
@@ -42,8 +39,12 @@ def floats(
     if not _has_shape(array.shape, shape):
         expected = ", ".join("any" if n is None else str(n) for n in shape)
         raise ValueError(f"{name} must have shape ({expected}), not {array.shape}")
-    array = np.ascontiguousarray(array, dtype or (np.float32 if array.dtype.char == "f" else np.float64))
-    return array if array.flags.aligned else array.copy()
+    dtype, flags = dtype or (_SINGLE if array.dtype.char == "f" else _DOUBLE), array.flags
+    return (
+        array
+        if array.dtype == dtype and flags.c_contiguous and flags.aligned
+        else np.array(array, dtype, order="C")
+    )
 
 
 def finite(
@@ -135,11 +136,12 @@ def gmm(
 ) -> tuple[Floats, Floats, Floats, Floats]:
     X = finite("X", X, (None, None))
     means = _rows("means", means, X.shape[1], X.dtype)
-    weights = finite("weights", weights, (len(means),), X.dtype)
+    weights = floats("weights", weights, (len(means),), X.dtype)
     variances = finite("variances", variances, means.shape, X.dtype)
-    if weights.min() < 0 or not weights.any():
-        raise ValueError("weights must be at least 0, and not all 0")
-    if variances.min() <= 0:
+    shares = weights.tolist()
+    if not (min(shares) >= 0 and 0 < sum(shares) < math.inf):
+        raise ValueError("weights must be finite and at least 0, and not all 0")
+    if np.minimum.reduce(variances, None) <= 0:
         raise ValueError("variances must be above 0")
     return X, weights, means, variances
 
@@ -204,92 +206,11 @@ def band_power(
     return samples, window, hop, filters
 
 
-class VadSettings(NamedTuple):
-    """What both forms of `entropy_vad` decide by. Lengths are in frames of 10 ms."""
-
-    # Bands are summed into this many groups, each wide enough for its noise power to be steady.
-    groups: int = 16
-    # The noise floor is the least power this near: even fast speech dips within that time.
-    floor_reach: int = 160
-    # Peaks are the greatest this near: longer than a pause, shorter than a conversation.
-    peak_reach: int = 1000
-    # A frame this far below the loudest is digital silence, which says nothing of the noise.
-    silence: float = 1e-9
-    # Nor do the frames whose averages and windows reach into it.
-    silence_reach: int = 6
-    # White noise added to each group, as a share of the peak power. Fainter detail is not speech.
-    faint: float = 2e-6
-    # Rumble swings more than other noise, so the lowest group's floor is raised by this factor.
-    rumble: float = 1.6
-    # Decibels of evidence for each nat by which the entropy falls short of noise's.
-    entropy_weight: float = 2.5
-    # Steady noise stays under this evidence (dB).
-    least_threshold: float = 4.0
-    # Noise that varies does not, so the threshold rises to this share of the peak evidence.
-    peak_share: float = 0.3
-    # Shorter gaps lie inside a word.
-    gap: int = 15
-    # In most pairs of speech frames `lag` apart, the whitened spectra differ by this share of their
-    # sum. In a tone or a burst of noise they do not.
-    least_change: float = 0.16
-    lag: int = 6
-    # Word endings fade into noise: a frame of hangover for every so many dB that the peak
-    # evidence is short of `clear`. Onsets are sharper and get half as much.
-    fade: float = 2.5
-    clear: float = 44.0
-
-
-VAD_SETTINGS = VadSettings()
-
-
 def entropy_vad(power: ArrayLike) -> Floats:
     power = finite("power", power, (None, None), np.float32)
     if not power.shape[1] or power.shape[1] % VAD_SETTINGS.groups:
         raise ValueError(f"power must have a multiple of {VAD_SETTINGS.groups} bands, not {power.shape[1]}")
     return power
-
-
-class PitchSettings(NamedTuple):
-    """What both forms of `centroid_pitch` decide by. Periods are sought at 4 kHz, and pulses at 16 kHz."""
-
-    # The spectrogram's framing at 16 kHz.
-    window: int = 410
-    hop: int = 160
-    # Zeros on each side of the samples, so that no window needs a bounds check.
-    padding: int = 512
-    # Correlations start at this lag and number 64, which puts their peaks between 60 and 670 Hz.
-    first_lag: int = 5
-    lags: int = 64
-    # A correlation sums this many hops. It starts `lead` samples (4 kHz) before the frame's middle,
-    # which centres it at a middling pitch.
-    hops: int = 3
-    lead: int = 72
-    # Subtracting a mean this long (4 kHz) removes rumble and spares the lowest voices.
-    rumble_span: int = 41
-    # This share of the loudest frame's energy is added to all, so that silence correlates with nothing.
-    energy_floor: float = 1e-7
-    # Peaks kept for each frame, and the height under which one could never win.
-    candidates: int = 4
-    least_height: float = 0.2
-    # Every multiple of the period correlates, so each octave down costs this much.
-    octave_cost: float = 0.03
-    # What "unvoiced" scores. It gains up to `quiet_bonus` as the frame's amplitude falls from
-    # `quiet` times the loudest frame's to nothing.
-    voicing: float = 0.55
-    quiet: float = 0.06
-    quiet_bonus: float = 1.0
-    # The costs of moving an octave between frames, and of starting or stopping the voice.
-    jump_cost: float = 0.5
-    switch_cost: float = 0.2
-    # The centroid search's Hann window holds about two of the longest periods.
-    comb_window: int = 512
-    # A comb's teeth cover this share of the period.
-    tooth: float = 0.25
-    # Neighbouring frames may find the same cycle. Pulses nearer than this share of a period are one.
-    least_spacing: float = 0.6
-
-
-PITCH_SETTINGS = PitchSettings()
 
 
 def centroid_pitch(samples: ArrayLike) -> tuple[Floats, int]:

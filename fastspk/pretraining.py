@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from fastspk._arguments import WIDTH
+from fastspk._settings import WIDTH
 from fastspk.background import Background, shipped
 from fastspk.errors import NotEnoughSpeech
 from fastspk.frontend.bandwidth import COLUMNS, WIDE

@@ -23,8 +23,8 @@ from fastspk.results import Turn
 _PAUSE = 6
 # Seconds added to each end of a turn, for its breath and faint consonants.
 _MARGIN = 0.2
-# The steps that `current` also tries alone.
-_RECENT = 4
+# `current` goes by the last two seconds, so a new voice shows in its name before it shows as a cut.
+_RECENT = 8
 # A missed name costs a timeline as much as a wrong one, so it names strangers this many times as often as
 # `identify` does.
 _LENIENCE = 10
@@ -68,12 +68,7 @@ class Stream:
         """The best guess at the turn in progress, which may still change. None in a pause."""
         if self._guess is None and len(self._passage) >= WINDOW:
             start = max(self._detector.cuts(), default=0)
-            guess = self._named(self._passage[start:])
-            # A new voice shows in its name before it shows as a cut.
-            if len(self._passage) - start > _RECENT:
-                recent = self._named(self._passage[-_RECENT:])
-                if recent.speaker not in (None, guess.speaker):
-                    guess, start = recent, len(self._passage) - _RECENT
+            guess = self._named(self._passage[start:], _RECENT)
             self._guess = guess if start else _extended(self._open, guess) or guess
         return self._guess
 
@@ -124,10 +119,11 @@ class Stream:
         self._open, self._guess, self._bandwidth = None, None, ""
         return turns
 
-    def _named(self, steps: Sequence[Step]) -> Turn:
+    def _named(self, steps: Sequence[Step], last: int = 0) -> Turn:
+        """By all of the steps, or by the `last` few."""
         model = self._enrolled()
         (match,) = model.matches(
-            model.score([model.query(joined(steps, model.recipe.needs_samples))]), self._rate
+            model.score([model.query(joined(steps[-last:], model.recipe.needs_samples))]), self._rate
         )
         start, end = steps[0].span()[0] - _MARGIN, steps[-1].span()[1] + _MARGIN
         return Turn(max(start, 0.0), min(end, self._stepper.seconds), match.speaker, match.score)

@@ -6,7 +6,7 @@ import pytest
 import fastspk
 
 PACKAGE = Path(__file__).parents[1] / "fastspk"
-BASICS = {"_arguments", "_core", "_eigenvectors", "_types", "backends", "errors", "estimator"}
+BASICS = {"_arguments", "_core", "_eigenvectors", "_settings", "_types", "backends", "errors", "estimator"}
 LAYERS = [
     "kernels",
     "reference",

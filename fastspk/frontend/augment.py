@@ -44,8 +44,12 @@ def _filtered(samples: Floats, gains: Floats) -> Floats:
     """Samples through a filter with these power gains at the bands."""
     from scipy import fft
 
+    if (gains == 1).all():
+        return samples
     size = fft.next_fast_len(len(samples), real=True)
-    response = np.interp(fft.rfftfreq(size, 1 / RATE), BAND_HZ, np.sqrt(gains)).astype(np.float32)
+    # The gains are smooth, so steps of a few bins will do.
+    hz = np.arange(0, size // 2 + 1, 8) * RATE / size
+    response = np.interp(hz, BAND_HZ, np.sqrt(gains)).astype(np.float32).repeat(8)[: size // 2 + 1]
     return fft.irfft(fft.rfft(samples, size) * response, size)[: len(samples)]
 
 

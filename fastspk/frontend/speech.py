@@ -13,6 +13,7 @@ from fastspk.frontend.vad import speech_mask
 
 # Frames kept on each side of speech. They hold its faint sounds, and the level to judge loudness against.
 _MARGIN = 25
+_BEFORE = np.zeros(_MARGIN + 1, bool)
 # One short word: the least speech in a clip, and the least frames with its margins.
 _LEAST_SPEAKING, LEAST_FRAMES = 10, 40
 
@@ -48,10 +49,8 @@ class Speech:
 
     def around(self, speaking: Mask, backend: str) -> Speech:
         """The speaking frames and their margins, joined up."""
-        so_far = np.zeros(len(self) + 2 * _MARGIN + 1, int)
-        so_far[1 + _MARGIN :][: len(self)] = speaking
-        so_far = so_far.cumsum()
-        near = so_far[2 * _MARGIN + 1 :] > so_far[: len(self)]
+        so_far = np.concatenate([_BEFORE, speaking, _BEFORE[1:]]).cumsum()
+        near = so_far[2 * _MARGIN + 1 :] > so_far[: len(speaking)]
         if self.samples is None:
             return Speech(self.power[near])
         hops, rest = np.split(self.samples, [len(self) * HOP])

@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from fastspk._types import Floats, Integers, Mask
 from fastspk.backends import kernels_for
 from fastspk.frontend.mfcc import dct_matrix, deltas
-from fastspk.frontend.spectrum import FFT_SIZE, FILTERS, HOP, RATE, WINDOW
+from fastspk.frontend.spectrum import FFT_SIZE, FILTERS, HOP, RATE, WINDOW, without_offset
 
 HARMONICS = 4
 CEPSTRA = 18
@@ -36,9 +36,12 @@ def _tapers() -> Floats:
 
 def _cycle_shapes(padded: Floats, centres: Integers, periods: Floats) -> Floats:
     """For the cycle around each centre: its pulse's share of its power, its first harmonics', its cepstra."""
+    from scipy import fft
+
     tapers = _tapers()[np.minimum(np.rint(periods).astype(int), FFT_SIZE // 2)]
     cycles = sliding_window_view(padded, FFT_SIZE)[centres] * tapers
-    power = np.abs(np.fft.rfft(cycles)) ** 2 + _POWER_FLOOR
+    spectra = fft.rfft(cycles)
+    power = spectra.real**2 + spectra.imag**2 + _POWER_FLOOR
     bins = np.rint(np.outer(FFT_SIZE / periods, np.arange(1, HARMONICS + 1))).astype(int)
     pulse = np.abs(cycles).max(axis=1) ** 2 + _POWER_FLOOR
     shares = (
@@ -86,7 +89,7 @@ def voice_source_frames(samples: Floats, backend: str = "compiled") -> tuple[Flo
     features[:, 1] = deltas(features[:, 0])
     features[:, 2] = heights
     features[:, 3:5] = _perturbations(pulses, strengths, middles, periods)
-    padded = np.pad(samples - samples.mean(), FFT_SIZE // 2).astype(np.float32, copy=False)
+    padded = np.pad(without_offset(samples), FFT_SIZE // 2).astype(np.float32, copy=False)
     padded /= np.abs(padded).max() or 1
     centres = _nearest_pulses(pulses, middles, periods)
     for start in range(0, len(periods), _BLOCK_FRAMES):

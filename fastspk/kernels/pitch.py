@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastspk import _arguments
-from fastspk._arguments import PITCH_SETTINGS as SETTINGS
+from fastspk._settings import PITCH_SETTINGS as SETTINGS
 from fastspk._types import Floats, Integers
 
 _TAPER = np.hanning(SETTINGS.comb_window).astype(np.float32)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy import float32, uint64
 
-from fastspk._arguments import PitchSettings
+from fastspk._settings import PitchSettings
 from fastspk._types import Floats, Integers
 from fastspk.kernels._jit import entry, inner
 

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastspk import _arguments
+from fastspk._settings import VAD_SETTINGS
 from fastspk._types import Floats, Mask
 
 
@@ -18,5 +19,5 @@ def entropy_vad(power: ArrayLike) -> tuple[Mask, Floats, Floats, Floats]:
     power = _arguments.entropy_vad(power)
     speech, trace = np.zeros(len(power), bool), np.empty((3, len(power)), np.float32)
     if len(power):
-        detect(power, speech, trace, _arguments.VAD_SETTINGS)
+        detect(power, speech, trace, VAD_SETTINGS)
     return speech, trace[0], trace[1], trace[2]

@@ -87,7 +87,7 @@ class Calibration:
         return Calibration(fitted.location, fitted.scale, fitted.drift, *solution.tolist())
 
 
-# Of the standardised cosine, from trials among people who share a kind of microphone, which are the hard ones.
+# Of the standardised cosine, from the hard trials: among people who share a kind of microphone.
 _UNADAPTED = {
     WIDE: Calibration(location=1.1, scale=1.77, drift=0.3, slope=1.9, offset=-3.7, length_offset=0.4),
     NARROW: Calibration(location=1.0, scale=1.5, drift=0.3, slope=1.6, offset=-2.5, length_offset=0.0),

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastspk import _arguments
-from fastspk._arguments import DILATION, FIELD, REACH, STRIDE, TAPS, WIDTH
+from fastspk._settings import DILATION, FIELD, REACH, STRIDE, TAPS, WIDTH
 from fastspk._types import Floats, Mask
 
 # Removing all of the mean spectrum would remove much of the voice with the microphone.

@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from scipy import ndimage
 
 from fastspk import _arguments
-from fastspk._arguments import PITCH_SETTINGS as SETTINGS
+from fastspk._settings import PITCH_SETTINGS as SETTINGS
 from fastspk._types import Floats, Integers
 
 _BINOMIAL = np.array([1, 4, 6, 4, 1], np.float32) / 16

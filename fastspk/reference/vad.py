@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike
 from scipy import ndimage
 
 from fastspk import _arguments
-from fastspk._arguments import VAD_SETTINGS as SETTINGS
+from fastspk._settings import VAD_SETTINGS as SETTINGS
 from fastspk._types import Floats, Mask
 
 

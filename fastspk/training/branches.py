@@ -23,11 +23,13 @@ from fastspk.training.voices import Voices
 _MICROPHONE_DB = 1.5
 # A branch's dimensions. More are more accurate, and cost a byte each in every voiceprint.
 _DIMENSIONS = {WIDE: 384, NARROW: 256}
-# How many times over the speech is degraded. An encoder is too slow for more than once.
-_ROUNDS = 3
+# How many times over the speech is degraded. Waveforms are slow, so for an encoder or many voices it is once.
+_ROUNDS, _MANY_VOICES = 3, 100
 _BATCH = 1024
 # The voices whose spread a space is damped by, how strongly, and how many of them are its cohort.
 _MEMBERS, _BETWEEN, _WITHIN, _COHORT = 3000, 0.2, 0.5, 1000
+# A cohort from the gallery itself is in its domain, so a smaller one will do.
+_SMALL_COHORT = 300
 
 
 class _Setting(NamedTuple):
@@ -47,7 +49,9 @@ class BranchTrainer:
         self._voices, self._bandwidth, self._recipe = voices, bandwidth, recipe
         # Narrow-band speech is made from wide-band speech, and so is never as it was.
         self._clean = clean and bandwidth == WIDE
-        self._rounds = 1 if recipe.encoder else _ROUNDS
+        self._rounds = (
+            1 if recipe.needs_samples and (recipe.encoder or len(voices) > _MANY_VOICES) else _ROUNDS
+        )
         self._rng = np.random.default_rng(recipe.seed)
 
     def view(self, kind: str, projection: Any) -> View:
@@ -68,7 +72,10 @@ class BranchTrainer:
 
     def space(self, embedder: Embedder, *, damped: bool = False) -> Space:
         """With some voices' mean embeddings as its cohort, and if `damped`, a stage for their spread."""
-        members, backend = self._rng.permutation(len(self._voices))[:_MEMBERS], self._recipe.backend
+        members, backend = (
+            self._rng.permutation(len(self._voices))[: _MEMBERS if damped else _SMALL_COHORT],
+            self._recipe.backend,
+        )
         scatter = Scatter(len(self._voices), embedder.dimensions)
         described = ((voice, embedder.describe(f)) for voice, f in self._features(self._rounds, set(members)))
         while batch := list(islice(described, _BATCH)):

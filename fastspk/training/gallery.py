@@ -12,8 +12,8 @@ from fastspk.models.supervector import View
 from fastspk.training.branches import BranchTrainer
 from fastspk.training.voices import Voices
 
-# With its samples, this much speech takes 700 MB.
-_HOURS = 2
+# With its samples, this much speech takes 350 MB.
+_HOURS = 1
 
 
 def _speeds(speakers: int) -> tuple[float, ...]:

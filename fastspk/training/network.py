@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastspk._arguments import DILATION, REACH, TAPS
+from fastspk._settings import DILATION, REACH, TAPS
 from fastspk._types import Floats, Integers
 from fastspk.models.network import FrameNetwork
 from fastspk.reference.network import pooled, with_context

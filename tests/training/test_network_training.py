@@ -6,7 +6,7 @@ import soundfile
 from numpy.testing import assert_allclose
 
 import fastspk
-from fastspk._arguments import REACH
+from fastspk._settings import REACH
 from fastspk.reference.network import network_input, pooled
 from fastspk.synthetic import Voice
 from fastspk.training import network

@@ -45,8 +45,8 @@ class BlockLanczos {
         wanted_(wanted),
         block_(block),
         capacity_(basis_capacity(wanted, block)),
-        basis_(capacity_ + block, n_),
-        image_(block, n_),
+        basis_(capacity_ + block, n_ + kSkew),
+        image_(block, n_ + kSkew),
         overlaps_(block, capacity_),
         leak_(block, block),
         projected_(capacity_, capacity_) {}
@@ -90,6 +90,8 @@ class BlockLanczos {
 
  private:
   static constexpr double kCheckCost = 60;
+  // Rows a power of two apart would all fall in one cache set.
+  static constexpr Index kSkew = 64 / sizeof(T);
 
   bool full() const { return size_ + block_ > capacity_; }
 
