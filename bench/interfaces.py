@@ -101,14 +101,18 @@ def memory(model, clips, speech, folder):
         "peak memory of a 4-hour `timeline`",
         peak_megabytes(f"fastspk.load({str(model)!r}).timeline({str(path)!r})"),
     )
-    files = [file for name in ALL_1200 for file in speech.absolute().glob(f"{name}/enroll/*/*")]
-    (manifest := folder / "all.csv").write_text(
-        "path,speaker\n" + "".join(f"{f},{f.parent.name}\n" for f in files)
-    )
-    yield (
-        "peak memory of fitting `all1200` from disk",
-        peak_megabytes(f"fastspk.Recognizer().fit({str(manifest)!r})"),
-    )
+    for label, sets in {
+        "`all1200`": ALL_1200,
+        "`sessions`": ["sessions"],
+        "ten times `sessions`": ["sessions"] * 10,
+    }.items():
+        files = [file for name in sets for file in speech.absolute().glob(f"{name}/enroll/*/*")]
+        rows = "".join(f"{index},{file},{file.parent.name}\n" for index, file in enumerate(files))
+        (manifest := folder / "voices.csv").write_text("id,path,speaker\n" + rows)
+        yield (
+            f"peak memory of fitting {label} from disk",
+            peak_megabytes(f"fastspk.Recognizer().fit({str(manifest)!r})"),
+        )
 
 
 def main():

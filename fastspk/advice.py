@@ -12,8 +12,8 @@ from fastspk.gallery import Gallery
 from fastspk.model import Model
 
 _ADVISED_SECONDS = 3.0
-# The standardised cosine between two voiceprints that different people almost never reach.
-_SAME_VOICE = 11.0
+# The standardised cosine between two voiceprints that under one pair of different people in a thousand reach.
+_SAME_VOICE = 13.0
 
 
 def _warn(message: str, culprits: Sequence[str]) -> None:
