@@ -71,10 +71,11 @@ def chart(ratios):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("run", type=Path)
+    parser.add_argument("runs", nargs="+", type=Path, help="one run, or several of different benchmarks")
     parser.add_argument("--docs", type=Path, default=DOCS, help="the folder of speed.md")
     arguments = parser.parse_args()
-    lines, ratios = summarise(json.loads(arguments.run.read_text()))
+    runs = [json.loads(path.read_text()) for path in arguments.runs]
+    lines, ratios = summarise(runs[0] | {"benchmarks": [each for run in runs for each in run["benchmarks"]]})
     page, table = arguments.docs / "speed.md", "\n".join(["<!-- table -->", *lines, "<!-- end -->"])
     page.write_text(
         re.sub("<!-- table -->.*<!-- end -->", lambda _: table, page.read_text("utf-8"), flags=re.S), "utf-8"

@@ -23,8 +23,8 @@ from fastspk.results import Turn
 _PAUSE = 6
 # Seconds added to each end of a turn, for its breath and faint consonants.
 _MARGIN = 0.2
-# `current` goes by the last two seconds, so a new voice shows in its name before it shows as a cut.
-_RECENT = 8
+# `current` goes by the last 1.5 s, so a new voice shows in its name before it shows as a cut.
+_RECENT = 6
 # A missed name costs a timeline as much as a wrong one, so it names strangers this many times as often as
 # `identify` does.
 _LENIENCE = 10
