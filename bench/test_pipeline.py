@@ -40,9 +40,9 @@ SYSTEMS = {
 
 
 @cache
-def read(speech, name, part, speakers):
+def read(speech, name, part, step):
     folders = [
-        folder for source in SETS[name] for folder in sorted(speech.glob(f"{source}/{part}/*"))[:speakers]
+        folder for source in SETS[name] for folder in sorted(speech.glob(f"{source}/{part}/*"))[::step]
     ]
     files = [file for folder in folders for file in sorted(folder.iterdir())]
     clips = [soundfile.read(file, dtype="float32") for file in files]
@@ -56,8 +56,8 @@ def entry(request, speech, size):
     name, contender = request.param
     system = SYSTEMS[contender]()
     # Compilation and loading happen once in a process, and are not what is measured.
-    system.fit(*read(speech, "learners", "enroll", 2)[:2])
-    return name, contender, system, [read(speech, name, part, size(None, 3)) for part in ("enroll", "test")]
+    system.fit(*read(speech, "learners", "enroll", 130)[:2])
+    return name, contender, system, [read(speech, name, part, size(1, 60)) for part in ("enroll", "test")]
 
 
 def test_fit(race, entry):
