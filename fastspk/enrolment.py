@@ -12,7 +12,7 @@ from fastspk._types import Floats
 from fastspk.errors import AudioError
 from fastspk.estimator import blocks
 from fastspk.frontend.augment import enrolment_conditions
-from fastspk.frontend.bandwidth import NARROW, WIDE, bandwidth_of
+from fastspk.frontend.bandwidth import NARROW, bandwidths_in
 from fastspk.frontend.speech import Speech
 from fastspk.io.audio import Audio, read_audio
 from fastspk.io.batches import NamedClip, Workers, attempt
@@ -74,7 +74,7 @@ def _contribution(speech: Speech, bandwidth: str, model: BandModel, recipe: Reci
 def _enrol_clip(bands: dict[str, BandModel], recipe: Recipe, audio: Audio, name: str) -> _EnrolledClip:
     samples = read_audio(audio, channel=recipe.channel, name=name)
     speech = recipe.find_speech(samples, name)
-    bandwidths = [NARROW] if bandwidth_of(speech.power) == NARROW else [WIDE, NARROW]
+    bandwidths = bandwidths_in(speech.power)
     magnitudes = np.abs(samples)
     clipped = np.count_nonzero(magnitudes >= _CLIPPED_LEVEL * magnitudes.max()) > _CLIPPED_SHARE * len(
         samples

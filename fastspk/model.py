@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fastspk._types import Floats, Mask
-from fastspk.frontend.bandwidth import NARROW, WIDE, bandwidth_of
+from fastspk.frontend.bandwidth import NARROW, WIDE, bandwidth_of, bandwidths_in
 from fastspk.frontend.speech import Speech
 from fastspk.gallery import Gallery
 from fastspk.models.band_model import BandModel
@@ -70,7 +70,7 @@ class Model:
 
     def embeddings(self, speech: Speech) -> Floats:
         """The wide and the narrow embedding side by side, of length 1. Telephone speech has zeros first."""
-        bandwidths = [NARROW] if bandwidth_of(speech.power) == NARROW else [WIDE, NARROW]
+        bandwidths = bandwidths_in(speech.power)
         parts = {band: np.zeros(model.embedder.dimensions, np.float32) for band, model in self.bands.items()}
         parts |= {band: self.direction(speech, band) for band in bandwidths}
         return np.concatenate([parts[WIDE], parts[NARROW]]) / len(bandwidths) ** 0.5

@@ -32,3 +32,8 @@ def bandwidth_of(power: Floats) -> str:
     """NARROW if a (frames, bands) spectrogram has next to nothing above 4 kHz, else WIDE."""
     passed, stopped = np.ones(len(power), np.float32) @ power @ _DENSITIES
     return NARROW if stopped < _NARROW_RATIO * passed else WIDE
+
+
+def bandwidths_in(power: Floats) -> list[str]:
+    """Those whose models can read a spectrogram: wide-band speech holds the narrow band too."""
+    return [NARROW] if bandwidth_of(power) == NARROW else [WIDE, NARROW]
