@@ -42,7 +42,8 @@ check_cxx_symbol_exists(__x86_64__ "" FASTSPK_X86_64)
 add_simd_level(baseline)
 if(FASTSPK_X86_64)
   add_simd_level(avx2 -mavx2 -mfma)
-  add_simd_level(avx512 -mavx512f -mavx512dq -mavx512vl -mfma -mprefer-vector-width=512)
+  add_simd_level(avx512 -mavx512f -mavx512dq -mavx512vl -mavx512bw -mavx512vnni -mfma
+                 -mprefer-vector-width=512)
 endif()
 
 if(SKBUILD)

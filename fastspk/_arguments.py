@@ -1,7 +1,8 @@
 """Argument checks that the compiled kernels and their NumPy reference share.
 
 Each function returns the kernel's arrays as it needs them: C-contiguous, aligned and of one
-floating type, which is float32 if the data is and float64 otherwise.
+floating type, which is float32 if the data is and float64 otherwise. The values in them are left to each
+C++ kernel and its twin: a look from here would give up the GIL once more for every array.
 """
 
 from __future__ import annotations
@@ -22,6 +23,8 @@ _SINGLE, _DOUBLE = np.dtype(np.float32), np.dtype(np.float64)
 PENALTIES = ("l2", "l1")
 # Loose enough for a Gram matrix that was centred in float32.
 _SYMMETRY_TOLERANCE = 1e-2
+# The longest rows whose sums stay within 32 bits.
+_QUANTISED_COLUMNS = 1 << 17
 
 
 @lru_cache(maxsize=4096)
@@ -34,6 +37,14 @@ def floats(
 ) -> Floats:
     """`value` as an array of the given shape, in which None stands for any length."""
     array = np.asarray(value)
+    # The usual case, in the fewest steps: one clip makes some forty of these calls.
+    if (
+        array.dtype is _SINGLE
+        and (dtype is None or dtype is _SINGLE)
+        and array.flags.carray
+        and _has_shape(array.shape, shape)
+    ):
+        return array
     if array.dtype.kind not in "fiub":
         raise ValueError(f"{name} must hold real numbers, not {array.dtype}")
     if not _has_shape(array.shape, shape):
@@ -52,10 +63,15 @@ def finite(
 ) -> Floats:
     """As `floats`, and free of NaN and infinity."""
     array = floats(name, value, shape, dtype)
-    # One BLAS pass with no temporary; only a sum that overflows needs the slow look.
-    if not math.isfinite(np.vdot(array, array)) and not np.isfinite(array).all():
-        raise ValueError(f"{name} holds NaN or infinity")
+    require_finite(**{name: array})
     return array
+
+
+def require_finite(**arrays: Floats) -> None:
+    for name, array in arrays.items():
+        # One BLAS pass with no temporary; only a sum that overflows needs the slow look.
+        if not math.isfinite(np.vdot(array, array)) and not np.isfinite(array).all():
+            raise ValueError(f"{name} holds NaN or infinity")
 
 
 def number(name: str, value: Any, *, zero: bool = False) -> float:
@@ -66,7 +82,7 @@ def number(name: str, value: Any, *, zero: bool = False) -> float:
 
 
 def square(name: str, value: ArrayLike) -> Floats:
-    """A square matrix. These are large, so the kernel looks for NaN in its own first pass."""
+    """A square matrix with at least one row."""
     array = floats(name, value, (None, None))
     if array.shape[0] != array.shape[1] or not array.size:
         raise ValueError(f"{name} must be a square matrix with at least one row, not of shape {array.shape}")
@@ -74,17 +90,17 @@ def square(name: str, value: ArrayLike) -> Floats:
 
 
 def _rows(name: str, value: ArrayLike, columns: int | None = None, dtype: DTypeLike | None = None) -> Floats:
-    array = finite(name, value, (None, columns), dtype)
+    array = floats(name, value, (None, columns), dtype)
     if not array.size:
         raise ValueError(f"{name} needs at least one row and one column, but has shape {array.shape}")
     return array
 
 
 def rbf_gram(X: ArrayLike, Y: ArrayLike | None, gamma: float) -> tuple[Floats, Floats, float]:
-    X = finite("X", X, (None, None))
+    X = floats("X", X, (None, None))
     if Y is None:
         return X, X, number("gamma", gamma, zero=True)
-    Y = finite("Y", Y, (None, X.shape[1]))
+    Y = floats("Y", Y, (None, X.shape[1]))
     dtype = np.promote_types(X.dtype, Y.dtype)
     return X.astype(dtype, copy=False), Y.astype(dtype, copy=False), number("gamma", gamma, zero=True)
 
@@ -92,9 +108,9 @@ def rbf_gram(X: ArrayLike, Y: ArrayLike | None, gamma: float) -> tuple[Floats, F
 def rbf_project(
     X: ArrayLike, basis: ArrayLike, coefficients: ArrayLike, gamma: float
 ) -> tuple[Floats, Floats, Floats, float]:
-    X = finite("X", X, (None, None))
+    X = floats("X", X, (None, None))
     basis = _rows("basis", basis, X.shape[1], X.dtype)
-    coefficients = finite("coefficients", coefficients, (len(basis), None), X.dtype)
+    coefficients = floats("coefficients", coefficients, (len(basis), None), X.dtype)
     return X, basis, coefficients, number("gamma", gamma, zero=True)
 
 
@@ -134,67 +150,101 @@ def fobos_step(
 def gmm(
     X: ArrayLike, weights: ArrayLike, means: ArrayLike, variances: ArrayLike
 ) -> tuple[Floats, Floats, Floats, Floats]:
-    X = finite("X", X, (None, None))
+    X = floats("X", X, (None, None))
     means = _rows("means", means, X.shape[1], X.dtype)
     weights = floats("weights", weights, (len(means),), X.dtype)
-    variances = finite("variances", variances, means.shape, X.dtype)
-    shares = weights.tolist()
-    if not (min(shares) >= 0 and 0 < sum(shares) < math.inf):
-        raise ValueError("weights must be finite and at least 0, and not all 0")
-    if np.minimum.reduce(variances, None) <= 0:
-        raise ValueError("variances must be above 0")
-    return X, weights, means, variances
+    return X, weights, means, floats("variances", variances, means.shape, X.dtype)
 
 
 def quantised_product(X: ArrayLike, codes: ArrayLike, scales: ArrayLike) -> tuple[Floats, Integers, Floats]:
-    X, codes = finite("X", X, (None, None)), np.ascontiguousarray(codes)
+    X, codes = floats("X", X, (None, None)), np.ascontiguousarray(codes)
     if codes.dtype != np.int8 or codes.shape[1:] != X.shape[1:]:
         raise ValueError(
             f"codes must be int8 of shape (any, {X.shape[1]}), not {codes.dtype} of {codes.shape}"
         )
-    return X, codes, finite("scales", scales, (len(codes),), X.dtype)
+    if X.shape[1] > _QUANTISED_COLUMNS:
+        raise ValueError(f"rows are limited to {_QUANTISED_COLUMNS:,} numbers, not {X.shape[1]:,}")
+    return X, codes, floats("scales", scales, (len(codes),), X.dtype)
 
 
-def log_spectra(power: ArrayLike, gains: ArrayLike, loud: float) -> tuple[Floats, Floats, float]:
+def _lengths(lengths: ArrayLike, rows: int, least: int = 1) -> Integers:
+    array = np.asarray(lengths)
+    counts = array.tolist() if array.ndim == 1 and array.dtype.kind in "iu" else []
+    if min(counts, default=0) < least or sum(counts) != rows:
+        raise ValueError(f"lengths must be whole numbers from {least} up that add up to the {rows} rows")
+    return array.astype(np.int64)
+
+
+def gmm_supervector(
+    X: ArrayLike,
+    lengths: ArrayLike,
+    weights: ArrayLike,
+    means: ArrayLike,
+    variances: ArrayLike,
+    relevance: float,
+) -> tuple[Floats, Integers, Floats, Floats, Floats, float]:
+    X, weights, means, variances = gmm(X, weights, means, variances)
+    return X, _lengths(lengths, len(X)), weights, means, variances, number("relevance", relevance)
+
+
+def log_spectra(
+    power: ArrayLike, lengths: ArrayLike, gains: ArrayLike, loud: float
+) -> tuple[Floats, Integers, Floats, float]:
     power = _rows("power", power)
     if not loud <= 1:
         raise ValueError(f"loud must be at most 1, not {loud!r}")
-    return power, floats("gains", gains, power.shape[1:], power.dtype), float(loud)
+    return (
+        power,
+        _lengths(lengths, len(power)),
+        floats("gains", gains, power.shape[1:], power.dtype),
+        float(loud),
+    )
 
 
 def cepstra(
-    spectra: ArrayLike, frames: ArrayLike, transform: ArrayLike, slopes: int
-) -> tuple[Floats, Integers, Floats, int]:
+    spectra: ArrayLike, lengths: ArrayLike, frames: ArrayLike, transform: ArrayLike, slopes: int
+) -> tuple[Floats, Integers, Integers, Floats, int]:
     spectra, frames = _rows("spectra", spectra), np.asarray(frames)
     transform = floats("transform", transform, (spectra.shape[1], None), spectra.dtype)
-    if frames.ndim != 1 or frames.dtype.kind not in "iu" or (frames.astype(np.uint64) >= len(spectra)).any():
-        raise ValueError(f"frames must be a vector of indices from 0 to {len(spectra) - 1}")
+    if frames.ndim != 1 or frames.dtype.kind not in "iu":
+        raise ValueError(f"frames must be a vector of indices, not {frames.dtype} of shape {frames.shape}")
     if not 0 <= operator.index(slopes) <= transform.shape[1]:
         raise ValueError(f"slopes must be from 0 to {transform.shape[1]}, not {slopes}")
-    return spectra, np.ascontiguousarray(frames, np.int64), transform, slopes
+    return spectra, _lengths(lengths, len(spectra)), np.ascontiguousarray(frames, np.int64), transform, slopes
 
 
 def network_pool(
-    spectra: ArrayLike, loud: ArrayLike, layers: Sequence[tuple[ArrayLike, ArrayLike]]
-) -> tuple[Floats, Mask, list[tuple[Floats, Floats]]]:
+    spectra: ArrayLike, lengths: ArrayLike, loud: ArrayLike, layers: Sequence[tuple[ArrayLike, ArrayLike]]
+) -> tuple[Floats, Integers, Mask, list[tuple[Floats, Floats]]]:
     spectra, loud = _rows("spectra", spectra), np.ascontiguousarray(loud, bool)
-    if len(spectra) < FIELD or loud.shape != spectra.shape[:1]:
-        raise ValueError(
-            f"spectra needs {FIELD} frames and loud a flag for each, not {len(spectra)} and {loud.shape}"
-        )
+    if loud.shape != spectra.shape[:1]:
+        raise ValueError(f"loud must have a flag for each of {len(spectra)} frames, not shape {loud.shape}")
     checked, units = [], spectra.shape[1]
     for reads, (weights, bias) in zip((WIDTH, TAPS, 1), layers, strict=True):
         weights = floats("weights", weights, (reads * units, None), spectra.dtype)
         units = weights.shape[1]
         checked.append((weights, floats("bias", bias, (units,), spectra.dtype)))
-    return spectra, loud, checked
+    return spectra, _lengths(lengths, len(spectra), FIELD), loud, checked
+
+
+def degrade(
+    power: ArrayLike, curves: ArrayLike, levels: ArrayLike, fluctuations: ArrayLike, start: int
+) -> tuple[Floats, Floats, Floats, Floats, int]:
+    power = _rows("power", power, None, _SINGLE)
+    fluctuations = floats("fluctuations", fluctuations, (2, None, power.shape[1]), _SINGLE)
+    if not 0 <= operator.index(start) < fluctuations.shape[1]:
+        raise ValueError(
+            f"start must be one of the {fluctuations.shape[1]} rows of fluctuations, not {start}"
+        )
+    curves = floats("curves", curves, (4, power.shape[1]), _SINGLE)
+    return power, curves, floats("levels", levels, (len(power),), _SINGLE), fluctuations, int(start)
 
 
 def band_power(
     samples: ArrayLike, window: ArrayLike, hop: int, filters: ArrayLike
 ) -> tuple[Floats, Floats, int, Floats]:
-    samples = finite("samples", samples, (None,))
-    window = finite("window", window, (None,), samples.dtype)
+    samples = floats("samples", samples, (None,))
+    window = floats("window", window, (None,), samples.dtype)
     filters = _rows("filters", filters, None, samples.dtype)
     size = 2 * (filters.shape[1] - 1)
     if size < 32 or size & (size - 1):

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from fastspk._blocks import blocks
 from fastspk.errors import EnrollmentWarning
-from fastspk.estimator import blocks
 from fastspk.frontend.bandwidth import NARROW
 from fastspk.gallery import Gallery
 from fastspk.model import Model

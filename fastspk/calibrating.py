@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from copy import deepcopy
 from dataclasses import replace
 
 import numpy as np
 
 from fastspk._types import Floats, Mask
 from fastspk.errors import AudioError
-from fastspk.frontend.bandwidth import NARROW, WIDE, bandwidth_of
+from fastspk.frontend.bandwidth import NARROW, WIDE, bandwidths_in
 from fastspk.frontend.variants import at_speed
 from fastspk.io.audio import read_audio
 from fastspk.io.batches import NamedClip
@@ -58,20 +59,23 @@ def with_own_thresholds(model: Model, clips: Sequence[NamedClip], names: Sequenc
     recipe, speakers = model.recipe, len(model.gallery.speakers)
     wanted = int(np.clip(_TRIALS // speakers, *_PIECES))
     chosen = np.unique(np.linspace(0, len(clips) - 1, wanted).astype(int))
-    queries, owners = [], []
+    trials = []
     for index in chosen:
         audio, label = clips[index]
         for speed in (1, *_OTHER_SPEEDS) if speakers < _FEW_SPEAKERS else (1,):
             with suppress(AudioError):
                 speech = recipe.find_speech(at_speed(read_audio(audio, channel=recipe.channel), speed), label)
                 for piece in speech.pieces(_PIECE_FRAMES)[: wanted // len(chosen)]:
-                    wide = [model.query(piece)] if bandwidth_of(piece.power) == WIDE else []
-                    queries += [*wide, model.describe(piece, [NARROW])]
-                    owners += [names[index] if speed == 1 else None] * (len(wide) + 1)
+                    # A copy lets go of the rest of its clip.
+                    kept, owner = deepcopy(piece), names[index] if speed == 1 else None
+                    trials += [(kept, band, owner) for band in bandwidths_in(piece.power)]
+    if not trials:
+        return model
+    pieces, bandwidths, owners = zip(*trials, strict=True)
 
     def refit(calibration: Calibration, raw: Floats, is_target: Mask, seconds: Floats) -> Calibration:
         return replace(calibration, drift=0.0).with_tail(
             raw[~is_target], seconds[~is_target], keep_prior=False
         )
 
-    return _refitted(model, model.score(queries), _targets(model, owners), refit) if queries else model
+    return _refitted(model, model.score(pieces, bandwidths), _targets(model, owners), refit)

@@ -3,27 +3,31 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
+from fastspk._blocks import runs
 from fastspk._types import Floats
 from fastspk.errors import AudioError
-from fastspk.estimator import blocks
-from fastspk.frontend.augment import enrolment_conditions
 from fastspk.frontend.bandwidth import NARROW, bandwidths_in
+from fastspk.frontend.conditions import enrolment_conditions
 from fastspk.frontend.speech import Speech
+from fastspk.frontend.stacked import spans
 from fastspk.io.audio import Audio, read_audio
-from fastspk.io.batches import NamedClip, Workers, attempt
+from fastspk.io.batches import NamedClip, Workers, attempt_together, raise_together
 from fastspk.model import Model
 from fastspk.models.band_model import BandModel
-from fastspk.models.classifiers import SpeakerMixtures
-from fastspk.models.recipe import Recipe
+from fastspk.models.recipe import FRAMES_HELD, Recipe
 from fastspk.models.voiceprints import Evidence
 
-# Clips to a job: a tenth of a second's work or so.
-_BATCH = 16
+# Clips to a job: a twentieth of a second's work or so.
+_BATCH = 12
+# With their copies, these fill the tiles of the products that embed them.
+_PIECES_AT_ONCE = 12
 # Pieces are about as long as the clips that will be asked about.
 _PIECE_FRAMES = 300
 # A piece as it was recorded counts a little more than all its copies.
@@ -40,54 +44,73 @@ class Contribution(NamedTuple):
     embeddings: Floats  # (pieces, copies, dimensions)
 
 
+@dataclass(frozen=True)
+class _Heard(Speech):
+    clipped: bool = False
+
+
 class _EnrolledClip(NamedTuple):
     contributions: dict[str, Contribution]
     clipped: bool
 
 
-def _contribution(speech: Speech, bandwidth: str, model: BandModel, recipe: Recipe) -> Contribution:
+def _versions(speech: Speech, bandwidth: str, recipe: Recipe) -> Iterator[list[Speech]]:
+    """Each piece, followed by its copies."""
     # Seeded by the clip itself, so that its place among the others changes nothing.
     rng = np.random.default_rng([recipe.seed, len(speech), int(speech.power.sum(axis=1).argmax())])
-    evidence, embeddings = model.no_evidence(1), []
-    for pieces in blocks(speech.pieces(_PIECE_FRAMES), _BATCH):
-        descriptions = []
-        for piece in pieces:
-            copies = [c.apply(piece, rng, recipe.backend) for c in enrolment_conditions(rng, bandwidth)]
-            described = [model.describe(recipe.features_of(copy, bandwidth)) for copy in (piece, *copies)]
-            descriptions += described
-            if isinstance(model.classifier, SpeakerMixtures):
-                # Mixtures learn from speech as it is, or as it is over a telephone.
-                evidence.statistics[0] += model.classifier.statistics(
-                    described[bandwidth == NARROW], recipe.backend
-                )
-        embeddings.append(
-            model.embedder.embed(descriptions, recipe.backend).reshape(len(pieces), len(described), -1)
+    for piece in speech.pieces(_PIECE_FRAMES):
+        conditions = enrolment_conditions(rng, bandwidth, recipe.seed)
+        yield [piece, *(condition.apply(piece, rng, recipe.backend) for condition in conditions)]
+
+
+def _contributions(
+    clips: Sequence[Speech], bandwidth: str, model: BandModel, recipe: Recipe
+) -> list[Contribution]:
+    embedded, evidence = [], model.no_evidence(len(clips))
+    pieces = (
+        (row, versions) for row, clip in enumerate(clips) for versions in _versions(clip, bandwidth, recipe)
+    )
+    counts = [0] * len(clips)
+    for run in runs(pieces, _PIECES_AT_ONCE):
+        rows, versions = zip(*run, strict=True)
+        descriptions = model.describe(recipe.features_of(chain(*versions), bandwidth))
+        embedded.append(
+            model.embedder.embed(descriptions, recipe.backend).reshape(len(run), len(versions[0]), -1)
         )
-    stacked = np.concatenate(embeddings)
-    mean = _ORIGINAL_SHARE * stacked[:, 0].mean(axis=0) + (1 - _ORIGINAL_SHARE) * stacked[:, 1:].mean(
-        axis=(0, 1)
-    )
-    evidence.seconds[0], evidence.embeddings[0] = speech.seconds, speech.seconds * mean
-    return Contribution(evidence, stacked)
+        # A classifier learns from speech as it is, or as it is over a telephone.
+        for row, plain in zip(rows, descriptions[bandwidth == NARROW :: len(versions[0])], strict=True):
+            evidence.statistics[row] += model.statistics(plain, recipe.backend)
+            counts[row] += 1
+    embeddings, owned = np.concatenate(embedded), spans(counts)
+    blends = _ORIGINAL_SHARE * embeddings[:, 0] + (1 - _ORIGINAL_SHARE) * embeddings[:, 1:].mean(axis=1)
+    evidence.seconds[:] = [clip.seconds for clip in clips]
+    sums = np.add.reduceat(blends, [span.start for span in owned])
+    evidence.embeddings[:] = sums * (evidence.seconds / counts)[:, None]
+    return [Contribution(evidence.row(row), embeddings[span]) for row, span in enumerate(owned)]
 
 
-def _enrol_clip(bands: dict[str, BandModel], recipe: Recipe, audio: Audio, name: str) -> _EnrolledClip:
+def _hear(recipe: Recipe, audio: Audio, name: str) -> _Heard:
     samples = read_audio(audio, channel=recipe.channel, name=name)
-    speech = recipe.find_speech(samples, name)
-    bandwidths = bandwidths_in(speech.power)
-    magnitudes = np.abs(samples)
-    clipped = np.count_nonzero(magnitudes >= _CLIPPED_LEVEL * magnitudes.max()) > _CLIPPED_SHARE * len(
-        samples
-    )
-    return _EnrolledClip(
-        {band: _contribution(speech, band, bands[band], recipe) for band in bandwidths}, bool(clipped)
-    )
+    speech, magnitudes = recipe.find_speech(samples, name), np.abs(samples)
+    near_peak = np.count_nonzero(magnitudes >= _CLIPPED_LEVEL * magnitudes.max())
+    return _Heard(speech.power, speech.samples, bool(near_peak > _CLIPPED_SHARE * len(samples)))
+
+
+def _enrol(bands: dict[str, BandModel], recipe: Recipe, clips: list[_Heard]) -> list[_EnrolledClip]:
+    enrolled = [_EnrolledClip({}, clip.clipped) for clip in clips]
+    bandwidths = [bandwidths_in(clip.power) for clip in clips]
+    for band, model in bands.items():
+        if rows := [row for row, own in enumerate(bandwidths) if band in own]:
+            contributions = _contributions([clips[row] for row in rows], band, model, recipe)
+            for row, contribution in zip(rows, contributions, strict=True):
+                enrolled[row].contributions[band] = contribution
+    return enrolled
 
 
 def _enrol_batch(
     bands: dict[str, BandModel], recipe: Recipe, clips: Sequence[NamedClip]
 ) -> list[_EnrolledClip | AudioError]:
-    return [attempt(partial(_enrol_clip, bands, recipe), clip) for clip in clips]
+    return attempt_together(partial(_hear, recipe), partial(_enrol, bands, recipe), clips, FRAMES_HELD)
 
 
 class Intake:
@@ -111,3 +134,13 @@ class Intake:
                 self.clipped.append(clips[index][1])
             for band, contribution in result.contributions.items():
                 yield index, band, contribution
+
+    def evidence(
+        self, model: Model, clips: Sequence[NamedClip], rows: Sequence[int], workers: Workers
+    ) -> dict[str, Evidence]:
+        """Each bandwidth's sums, with each clip added to its row. Bad clips raise one error for all."""
+        sums = {band: stages.no_evidence(max(rows, default=-1) + 1) for band, stages in model.bands.items()}
+        for index, band, contribution in self.contributions(model, clips, workers):
+            sums[band].add(contribution.evidence, rows[index])
+        raise_together(self.errors)
+        return sums

@@ -9,8 +9,8 @@ import inspect
 import numbers
 import sys
 import warnings
-from collections.abc import Collection, Iterator
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+from collections.abc import Collection
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -20,10 +20,6 @@ from fastspk._types import Floats, Integers
 
 if TYPE_CHECKING:
     from typing_extensions import Self
-
-# Rows handled at once: enough to keep BLAS busy, and 32 MB against a basis of 1,024.
-_BLOCK_ROWS = 4096
-Rows = TypeVar("Rows", NDArray[Any], list[Any])
 
 
 class Estimator:
@@ -167,11 +163,6 @@ def choice(name: str, value: str, options: Collection[str]) -> str:
 def stopping_rule(max_iter: int, tol: float) -> tuple[int, float]:
     """The two parameters of every iterative fit, checked."""
     return count("max_iter", max_iter), _arguments.number("tol", tol, zero=True)
-
-
-def blocks(rows: Rows, size: int = _BLOCK_ROWS) -> Iterator[Rows]:
-    """Consecutive views of `rows`, to bound temporaries. An empty array gives one empty block."""
-    return (rows[start : start + size] for start in range(0, max(len(rows), 1), size))
 
 
 def sample_rows(X: Floats, size: int, rng: np.random.Generator) -> Floats:

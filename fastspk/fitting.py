@@ -25,6 +25,7 @@ from fastspk.models.quantised import unit
 from fastspk.models.recipe import Recipe
 from fastspk.models.scatter import Scatter
 from fastspk.models.space import adaptation
+from fastspk.models.voiceprints import Voiceprints
 
 logger = logging.getLogger("fastspk")
 
@@ -47,8 +48,12 @@ class _Tally:
         if self._recipe.classifier_needs_everyone:
             self._examples.append((rows, column))
 
-    def fitted(self, bandwidth: str, columns: Integers) -> BandModel:
-        """The model adapted to the speakers in these columns."""
+    def fitted(self, bandwidth: str, columns: Integers) -> tuple[BandModel, Voiceprints]:
+        """The model adapted to the speakers in these columns, and their voiceprints."""
+        model = self._adapted(bandwidth, columns)
+        return model, model.space.voiceprints(self.evidence, self._recipe.backend).take(columns)
+
+    def _adapted(self, bandwidth: str, columns: Integers) -> BandModel:
         recipe, backend = self._recipe, self._recipe.backend
         model = replace(
             self._model,
@@ -113,10 +118,10 @@ def fit(
         ]:
             on_error(error)
 
-    kept, bands, voiceprints = np.flatnonzero(seconds), {}, {}
-    for band, tally in tallies.items():
-        bands[band] = tally.fitted(band, kept)
-        voiceprints[band] = bands[band].space.voiceprints(tally.evidence, recipe.backend).take(kept)
+    kept = np.flatnonzero(seconds)
+    # The tallies are large, so they stay in this process even if there is an executor.
+    ends = Workers(workers.n_jobs).each(lambda band: tallies[band].fitted(band, kept), list(tallies))
+    bands, voiceprints = (dict(zip(tallies, parts, strict=True)) for parts in zip(*ends, strict=True))
     model = Model(recipe, bands, Gallery([name for name in columns if seconds[columns[name]]], voiceprints))
     advise(model, model.gallery, intake.clipped)
     if recipe.is_pretrained and isinstance(recipe.classifier, str):
@@ -126,10 +131,8 @@ def fit(
 
 def enroll(model: Model, name: str, clips: Sequence[NamedClip], workers: Workers) -> Callable[[Model], Model]:
     """Does the slow part, and returns the quick edit that adds the speech to a model with the same stages."""
-    intake, evidence = Intake(), {band: stages.no_evidence(1) for band, stages in model.bands.items()}
-    for _, band, contribution in intake.contributions(model, clips, workers):
-        evidence[band].add(contribution.evidence, 0)
-    raise_together(intake.errors)
+    intake = Intake()
+    evidence = intake.evidence(model, clips, [0] * len(clips), workers)
 
     def speaker_in(model: Model) -> Gallery:
         earlier = model.gallery.only(name).voiceprints if name in model.gallery.speakers else {}
@@ -139,5 +142,13 @@ def enroll(model: Model, name: str, clips: Sequence[NamedClip], workers: Workers
         }
         return Gallery([name], voiceprints)
 
-    advise(model, speaker_in(model), intake.clipped)
-    return lambda model: replace(model, gallery=model.gallery.with_speaker(speaker_in(model)))
+    def edit(now: Model) -> Model:
+        # Another thread may have enrolled or removed this speaker meanwhile.
+        return replace(
+            now,
+            gallery=now.gallery.with_speaker(speaker if now.gallery is model.gallery else speaker_in(now)),
+        )
+
+    speaker = speaker_in(model)
+    advise(model, speaker, intake.clipped)
+    return edit

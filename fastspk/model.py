@@ -2,34 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from fastspk._types import Floats, Mask
-from fastspk.frontend.bandwidth import NARROW, WIDE, bandwidth_of, bandwidths_in
+from fastspk.frontend.bandwidth import NARROW, WIDE, bandwidth_of
 from fastspk.frontend.speech import Speech
+from fastspk.frontend.stacked import spans
 from fastspk.gallery import Gallery
 from fastspk.models.band_model import BandModel
 from fastspk.models.embedder import Description
+from fastspk.models.quantised import unit
 from fastspk.models.recipe import Recipe
 from fastspk.results import Candidate, Match
 
 # Long speech is pooled 30 s at a time, which bounds the memory.
 _POOLED_FRAMES = 3000
 _CANDIDATES = 5
-
-
-class Query(NamedTuple):
-    """A clip described for each bandwidth that it will be compared in."""
-
-    descriptions: dict[str, Description]
-
-    @property
-    def seconds(self) -> float:
-        return next(iter(self.descriptions.values())).seconds
 
 
 class Scores(NamedTuple):
@@ -46,48 +39,32 @@ class Model:
     bands: dict[str, BandModel]
     gallery: Gallery
 
-    def describe(self, speech: Speech, bandwidths: Collection[str]) -> Query:
-        pieces = speech.pieces(_POOLED_FRAMES)
+    def directions(self, clips: Sequence[Speech], bandwidth: str) -> Floats:
+        """The embeddings in one bandwidth's space, of length 1."""
+        return self.bands[bandwidth].directions(self._describe(clips, bandwidth), self.recipe.backend)
 
-        def described(band: str) -> Description:
-            return Description.merge(
-                [self.bands[band].describe(self.recipe.features_of(p, band)) for p in pieces]
-            )
+    def embeddings(self, clips: Sequence[Speech]) -> Floats:
+        """The wide and the narrow embeddings side by side, of length 1. Telephone speech has zeros first."""
+        wide = np.zeros((len(clips), self.bands[WIDE].embedder.dimensions), np.float32)
+        if rows := [row for row, clip in enumerate(clips) if bandwidth_of(clip.power) == WIDE]:
+            wide[rows] = self.directions([clips[row] for row in rows], WIDE)
+        return unit(np.hstack([wide, self.directions(clips, NARROW)]))
 
-        return Query({band: described(band) for band in bandwidths})
-
-    def query(self, speech: Speech) -> Query:
-        """A clip and a speaker meet in the wide band only if both have it."""
-        has_wide = self.gallery.voiceprints[WIDE].seconds > 0
-        if bandwidth_of(speech.power) == NARROW or not has_wide.any():
-            return self.describe(speech, [NARROW])
-        return self.describe(speech, [WIDE] if has_wide.all() else [NARROW, WIDE])
-
-    def direction(self, speech: Speech, bandwidth: str) -> Floats:
-        """The embedding in one bandwidth's space, of length 1."""
-        description = self.describe(speech, [bandwidth]).descriptions[bandwidth]
-        return self.bands[bandwidth].directions([description], self.recipe.backend)[0]
-
-    def embeddings(self, speech: Speech) -> Floats:
-        """The wide and the narrow embedding side by side, of length 1. Telephone speech has zeros first."""
-        bandwidths = bandwidths_in(speech.power)
-        parts = {band: np.zeros(model.embedder.dimensions, np.float32) for band, model in self.bands.items()}
-        parts |= {band: self.direction(speech, band) for band in bandwidths}
-        return np.concatenate([parts[WIDE], parts[NARROW]]) / len(bandwidths) ** 0.5
-
-    def score(self, queries: Sequence[Query]) -> Scores:
-        shape = len(queries), len(self.gallery.speakers)
-        raw, is_wide = np.empty(shape, np.float32), np.zeros(shape, bool)
-        for band in (NARROW, WIDE):
-            if rows := [row for row, query in enumerate(queries) if band in query.descriptions]:
-                voiceprints = self.gallery.voiceprints[band]
-                descriptions = [queries[row].descriptions[band] for row in rows]
-                scores = self.bands[band].scores(descriptions, voiceprints, self.recipe.backend)
-                if band == WIDE:
-                    is_wide[rows] = has_wide = voiceprints.seconds > 0
-                    scores = scores if has_wide.all() else np.where(has_wide, scores, raw[rows])
-                raw[rows] = scores
-        return Scores(raw, is_wide, np.array([query.seconds for query in queries]))
+    def score(self, clips: Sequence[Speech], bandwidths: Sequence[str] | None = None) -> Scores:
+        """A clip and a speaker meet in the wide band only if both have it. A clip's is found unless given."""
+        bandwidths = bandwidths or [bandwidth_of(clip.power) for clip in clips]
+        is_wide = np.array([band == WIDE for band in bandwidths])[:, None] & (
+            self.gallery.voiceprints[WIDE].seconds > 0
+        )
+        raw = np.empty(is_wide.shape, np.float32)
+        for band, meet in ((NARROW, ~is_wide), (WIDE, is_wide)):
+            if rows := meet.any(axis=1).nonzero()[0].tolist():
+                descriptions = self._describe([clips[row] for row in rows], band)
+                scores = self.bands[band].scores(
+                    descriptions, self.gallery.voiceprints[band], self.recipe.backend
+                )
+                raw[rows] = scores if meet.all() else np.where(meet[rows], scores, raw[rows])
+        return Scores(raw, is_wide, np.array([clip.seconds for clip in clips]))
 
     def ratios(self, scores: Scores) -> Floats:
         """(clips, speakers) log-likelihood ratios."""
@@ -124,3 +101,8 @@ class Model:
             name, score = candidates[0]
             matches.append(Match(name if score >= threshold else None, score, candidates, threshold))
         return matches
+
+    def _describe(self, clips: Sequence[Speech], bandwidth: str) -> list[Description]:
+        pieces = [clip.pieces(_POOLED_FRAMES) for clip in clips]
+        described = self.bands[bandwidth].describe(self.recipe.features_of(chain(*pieces), bandwidth))
+        return [Description.merge(described[span]) for span in spans(list(map(len, pieces)))]

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import logging
 import os
-from collections.abc import Sequence
-from functools import partial
 
 import numpy as np
 
@@ -53,15 +51,6 @@ def _embedder(voices: Voices, bandwidth: str, network: Pooler, recipe: Recipe) -
     return embedder, robust.space(embedder, damped=True)
 
 
-def _train(
-    voices: Voices, steps: int, recipe: Recipe, progress: Progress | None, bandwidths: Sequence[str]
-) -> list[tuple[Embedder, Space]]:
-    return [
-        _embedder(voices, band, _network(voices, band, steps, recipe, progress), recipe)
-        for band in bandwidths
-    ]
-
-
 def train_background(
     speech: str | os.PathLike[str],
     *,
@@ -82,6 +71,10 @@ def train_background(
     voices, errors = Voices.read(clips, names, SPEEDS, recipe, _HOURS)
     raise_together([error for error in errors if not isinstance(error, NotEnoughSpeech)])
     logger.info("training on %d clips; %d have too little speech", len(voices.clips), len(errors))
-    trained = Workers(n_jobs).map(partial(_train, voices, steps, recipe, progress), list(COLUMNS), 1)
+
+    def train(band: str) -> tuple[Embedder, Space]:
+        return _embedder(voices, band, _network(voices, band, steps, recipe, progress), recipe)
+
+    trained = Workers(n_jobs).each(train, list(COLUMNS))
     embedders, spaces = (dict(zip(COLUMNS, parts, strict=True)) for parts in zip(*trained, strict=True))
     return Background(embedders, spaces)

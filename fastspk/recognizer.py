@@ -180,7 +180,7 @@ class Recognizer(Estimator):
         column = model.gallery.column(name)
         if not model.recipe.classifier_needs_everyone:
             model, column = replace(model, gallery=model.gallery.only(name)), 0
-        scores = model.score([model.query(model.recipe.read_speech(audio, clip_name(audio)))])
+        scores = model.score([model.recipe.read_speech(audio, clip_name(audio))])
         score = float(model.ratios(scores)[0, column])
         threshold = float(model.thresholds(scores.is_wide, scores.seconds, self._rate())[0, column])
         return Verdict(score >= threshold, score, threshold)

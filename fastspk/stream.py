@@ -91,7 +91,7 @@ class Stream:
         window = joined(self._passage[-WINDOW:], model.recipe.needs_samples)
         # Embeddings of two bandwidths cannot be compared, so it is settled once between pauses.
         self._bandwidth = self._bandwidth or bandwidth_of(window.power)
-        self._detector.add(model.direction(window, self._bandwidth))
+        self._detector.add(model.directions([window], self._bandwidth)[0])
         position = self._detector.final_cut()
         return [] if position is None else self._close(position)
 
@@ -122,8 +122,6 @@ class Stream:
     def _named(self, steps: Sequence[Step], last: int = 0) -> Turn:
         """By all of the steps, or by the `last` few."""
         model = self._enrolled()
-        (match,) = model.matches(
-            model.score([model.query(joined(steps[-last:], model.recipe.needs_samples))]), self._rate
-        )
+        (match,) = model.matches(model.score([joined(steps[-last:], model.recipe.needs_samples)]), self._rate)
         start, end = steps[0].span()[0] - _MARGIN, steps[-1].span()[1] + _MARGIN
         return Turn(max(start, 0.0), min(end, self._stepper.seconds), match.speaker, match.score)

@@ -13,7 +13,7 @@ from fastspk.enrolment import Intake
 from fastspk.errors import AudioError
 from fastspk.gallery import Gallery
 from fastspk.io.audio import Audio, clip_name
-from fastspk.io.batches import NamedClip, Workers, all_usable, attempt, raise_together
+from fastspk.io.batches import NamedClip, Workers, all_usable, attempt
 from fastspk.model import Model
 from fastspk.models.voiceprints import Voiceprints
 
@@ -23,10 +23,7 @@ _Test = tuple[NamedClip, list[int]]
 
 def _with_enrolments(model: Model, keys: list[str], clips: Sequence[NamedClip], workers: Workers) -> Model:
     """With one more speaker for each clip."""
-    intake, evidence = Intake(), {band: stages.no_evidence(len(keys)) for band, stages in model.bands.items()}
-    for index, band, contribution in intake.contributions(model, clips, workers):
-        evidence[band].add(contribution.evidence, index)
-    raise_together(intake.errors)
+    evidence = Intake().evidence(model, clips, range(len(keys)), workers)
     voiceprints = {
         band: Voiceprints.stack(
             [known, model.bands[band].space.voiceprints(evidence[band], model.recipe.backend)]
@@ -39,7 +36,7 @@ def _with_enrolments(model: Model, keys: list[str], clips: Sequence[NamedClip], 
 def _score_tests(model: Model, tests: Sequence[_Test]) -> list[Floats | AudioError]:
     def scored(columns: list[int], audio: Audio, name: str) -> Floats:
         claimed = replace(model, gallery=model.gallery.take(columns))
-        return claimed.ratios(claimed.score([claimed.query(model.recipe.read_speech(audio, name))]))[0]
+        return claimed.ratios(claimed.score([model.recipe.read_speech(audio, name)]))[0]
 
     return [attempt(partial(scored, columns), clip) for clip, columns in tests]
 

@@ -6,7 +6,17 @@ import pytest
 import fastspk
 
 PACKAGE = Path(__file__).parents[1] / "fastspk"
-BASICS = {"_arguments", "_core", "_eigenvectors", "_settings", "_types", "backends", "errors", "estimator"}
+BASICS = {
+    "_arguments",
+    "_blocks",
+    "_core",
+    "_eigenvectors",
+    "_settings",
+    "_types",
+    "backends",
+    "errors",
+    "estimator",
+}
 LAYERS = [
     "kernels",
     "reference",

@@ -38,10 +38,11 @@ py::tuple statistics(const Array<T>& x, const Array<T>& weights, const Array<T>&
 }
 
 template <typename T>
-Array<T> supervector(const Array<T>& x, const Array<T>& weights, const Array<T>& means,
-                     const Array<T>& variances, double relevance) {
-  const auto [array, out] = new_matrix<T>(weights.size(), x.shape(1));
-  without_gil(gmm_supervector<T>, matrix(x), mixture(weights, means, variances), relevance, out);
+Array<T> supervector(const Array<T>& x, const Array<std::int64_t>& lengths, const Array<T>& weights,
+                     const Array<T>& means, const Array<T>& variances, double relevance) {
+  const auto [array, out] = new_matrix<T>(lengths.size(), weights.size() * x.shape(1));
+  without_gil(gmm_supervector<T>, matrix(x), span(lengths), mixture(weights, means, variances), relevance,
+              out);
   return array;
 }
 
@@ -52,8 +53,8 @@ void bind_gmm(py::module_& module) {
          "variances");
   define(module, "gmm_posteriors", posteriors<float>, posteriors<double>, "X", "weights", "means",
          "variances");
-  define(module, "gmm_supervector", supervector<float>, supervector<double>, "X", "weights", "means",
-         "variances", "relevance");
+  define(module, "gmm_supervector", supervector<float>, supervector<double>, "X", "lengths", "weights",
+         "means", "variances", "relevance");
   define(module, "gmm_statistics", statistics<float>, statistics<double>, "X", "weights", "means",
          "variances", "squares");
 }

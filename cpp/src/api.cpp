@@ -1,4 +1,4 @@
-// The public functions: each checks its shapes, then calls the active SIMD level.
+// The public functions: each checks its arguments, then calls the active SIMD level.
 #include <algorithm>
 #include <stdexcept>
 #include <string>
@@ -28,10 +28,45 @@ void require_shape(const char* name, Matrix<T> matrix, Index rows, Index cols) {
 }
 
 template <typename T>
-void require_mixture(Mixture<T> mixture, Index dimensions) {
+void require_finite(const char* name, Span<const T> values) {
+  if (!kernels<T>().all_finite(values))
+    throw std::invalid_argument(std::string(name) + " holds NaN or infinity");
+}
+
+template <typename T>
+void require_finite(const char* name, Matrix<const T> matrix) {
+  require_finite(name, Span<const T>{matrix.data, matrix.rows * matrix.cols});
+}
+
+void require_indices(Span<const std::int64_t> indices, Index count, const char* message) {
+  require(
+      std::all_of(indices.data, indices.data + indices.size, [=](Index i) { return 0 <= i && i < count; }),
+      message);
+}
+
+void require_lengths(Lengths lengths, Index rows, Index least) {
+  Index left = rows, s = 0;
+  while (s < lengths.size && least <= lengths[s] && lengths[s] <= left) left -= lengths[s++];
+  require(s > 0 && s == lengths.size && left == 0, "lengths must add up to the rows, and none be too short");
+}
+
+template <typename T>
+void require_mixture(Mixture<T> mixture, Matrix<const T> x) {
+  const Index dimensions = x.cols;
   require(mixture.weights.size > 0 && dimensions > 0, "a mixture needs a component and a dimension");
   require_shape("means", mixture.means, mixture.weights.size, dimensions);
   require_shape("variances", mixture.variances, mixture.weights.size, dimensions);
+  require_finite("X", x);
+  require_finite("weights", mixture.weights);
+  require_finite("means", mixture.means);
+  require_finite("variances", mixture.variances);
+  const auto [least, most] =
+      std::minmax_element(mixture.weights.data, mixture.weights.data + mixture.weights.size);
+  require(*least >= 0 && *most > 0, "weights must be at least 0, and not all 0");
+  // Counting vectorises, where a search would not.
+  const auto is_flat = [](T variance) { return variance <= 0; };
+  require(std::count_if(mixture.variances[0], mixture.variances[mixture.weights.size], is_flat) == 0,
+          "variances must be above 0");
 }
 
 }  // namespace
@@ -41,6 +76,8 @@ void rbf_gram(Matrix<const T> x, Matrix<const T> y, double gamma, Matrix<T> out)
   require(gamma >= 0, "gamma must be at least 0");
   require_shape("y", y, y.rows, x.cols);
   require_shape("out", out, x.rows, y.rows);
+  require_finite("X", x);
+  require_finite("Y", y);
   if (x.rows > 0 && y.rows > 0) kernels<T>().rbf_gram(x, y, gamma, out);
 }
 
@@ -51,6 +88,9 @@ void rbf_project(Matrix<const T> x, Matrix<const T> basis, Matrix<const T> coeff
   require(basis.rows > 0, "the basis needs a row");
   require_shape("basis", basis, coefficients.rows, x.cols);
   require_shape("out", out, x.rows, coefficients.cols);
+  require_finite("X", x);
+  require_finite("basis", basis);
+  require_finite("coefficients", coefficients);
   kernels<T>().rbf_project(x, basis, coefficients, gamma, out);
 }
 
@@ -75,28 +115,29 @@ void fobos_step(Matrix<const T> weights, Matrix<const T> x, Span<const std::int6
   require(labels.size > 0, "a batch needs a row");
   require_shape("x", x, labels.size, weights.cols);
   require_shape("out", out, weights.rows, weights.cols);
-  const auto [lowest, highest] = std::minmax_element(labels.data, labels.data + labels.size);
-  require(*lowest >= 0 && *highest < weights.rows, "labels must be row indices of the weights");
+  require_indices(labels, weights.rows, "labels must be row indices of the weights");
+  require_finite("W", weights);
+  require_finite("X", x);
   kernels<T>().fobos_step(weights, x, labels, step, out);
 }
 
 template <typename T>
 void gmm_log_likelihood(Matrix<const T> x, Mixture<T> mixture, Span<T> out) {
-  require_mixture(mixture, x.cols);
+  require_mixture(mixture, x);
   require(out.size == x.rows, "out must hold a number for each row of x");
   kernels<T>().gmm_log_likelihood(x, mixture, out);
 }
 
 template <typename T>
 void gmm_posteriors(Matrix<const T> x, Mixture<T> mixture, Matrix<T> out) {
-  require_mixture(mixture, x.cols);
+  require_mixture(mixture, x);
   require_shape("out", out, x.rows, mixture.weights.size);
   kernels<T>().gmm_posteriors(x, mixture, out);
 }
 
 template <typename T>
 double gmm_statistics(Matrix<const T> x, Mixture<T> mixture, Moments out) {
-  require_mixture(mixture, x.cols);
+  require_mixture(mixture, x);
   require(out.counts.size == mixture.weights.size, "counts must hold a number for each component");
   require_shape("first", out.first, mixture.weights.size, x.cols);
   if (out.second.cols != 0) require_shape("second", out.second, mixture.weights.size, x.cols);
@@ -105,54 +146,67 @@ double gmm_statistics(Matrix<const T> x, Mixture<T> mixture, Moments out) {
 
 template <typename T>
 void band_power(Span<const T> samples, Span<const T> window, Index hop, Matrix<const T> filters,
-                Matrix<T> out) {
+                Matrix<T> out, bool centred) {
   const Index size = 2 * (filters.cols - 1);
   require(size >= 32 && (size & (size - 1)) == 0, "filters must have 2^n + 1 columns, 17 or more");
   require(window.size >= 1 && window.size <= size, "the window must have from 1 sample to the FFT size");
   require(hop >= 1, "hop must be at least 1");
   require_shape("out", out, frame_count(samples.size, window.size, hop), filters.rows);
-  kernels<T>().band_power(samples, window, hop, filters, out);
+  require_finite("samples", samples);
+  require_finite("window", window);
+  require_finite("filters", filters);
+  kernels<T>().band_power(samples, window, hop, filters, out, centred);
 }
 
 template <typename T>
 void quantised_product(Matrix<const T> x, Matrix<const std::int8_t> codes, Span<const T> scales,
                        Matrix<T> out) {
+  require(x.cols <= kMaxQuantisedColumns, "rows are limited to 131,072 numbers");
   require_shape("codes", codes, scales.size, x.cols);
   require_shape("out", out, x.rows, codes.rows);
+  require_finite("X", x);
+  require_finite("scales", scales);
   kernels<T>().quantised_product(x, codes, scales, out);
 }
 
 template <typename T>
-void gmm_supervector(Matrix<const T> x, Mixture<T> mixture, double relevance, Matrix<T> out) {
-  require_mixture(mixture, x.cols);
+void gmm_supervector(Matrix<const T> x, Lengths lengths, Mixture<T> mixture, double relevance,
+                     Matrix<T> out) {
+  require_lengths(lengths, x.rows, 1);
+  require_mixture(mixture, x);
   require(relevance > 0, "relevance must be above 0");
-  require_shape("out", out, mixture.weights.size, x.cols);
-  kernels<T>().gmm_supervector(x, mixture, relevance, out);
+  require_shape("out", out, lengths.size, mixture.weights.size * x.cols);
+  kernels<T>().gmm_supervector(x, lengths, mixture, relevance, out);
 }
 
 template <typename T>
-double log_spectra(Matrix<const T> power, Span<const T> gains, double loud, Matrix<T> values,
-                   Span<T> loudness) {
-  require(loudness.size > 0 && gains.size > 0, "there must be a frame and a band");
+void log_spectra(Matrix<const T> power, Lengths lengths, Span<const T> gains, double loud, Matrix<T> values,
+                 Span<T> loudness, Span<T> contrasts) {
+  require_lengths(lengths, power.rows, 1);
+  require(gains.size > 0, "there must be a band");
   require(loud <= 1, "loud must be at most 1");
   require_shape("power", power, loudness.size, gains.size);
   require_shape("values", values, power.rows, power.cols);
-  return kernels<T>().log_spectra(power, gains, loud, values, loudness);
+  require(contrasts.size == lengths.size, "contrasts must hold a number for each stretch");
+  require_finite("power", power);
+  kernels<T>().log_spectra(power, lengths, gains, loud, values, loudness, contrasts);
 }
 
 template <typename T>
-void cepstra(Matrix<const T> spectra, Span<const std::int64_t> frames, Matrix<const T> transform,
-             Matrix<T> out) {
-  require(spectra.rows > 0, "there must be a frame");
+void cepstra(Matrix<const T> spectra, Lengths lengths, Span<const std::int64_t> frames,
+             Matrix<const T> transform, Matrix<T> out) {
+  require_lengths(lengths, spectra.rows, 1);
+  require_indices(frames, spectra.rows, "frames must be row indices of the spectra");
   require_shape("transform", transform, spectra.cols, transform.cols);
   require_shape("out", out, frames.size, std::clamp(out.cols, transform.cols, 2 * transform.cols));
-  kernels<T>().cepstra(spectra, frames, transform, out);
+  require_finite("spectra", spectra);
+  kernels<T>().cepstra(spectra, lengths, frames, transform, out);
 }
 
 template <typename T>
-void network_pool(Matrix<const T> spectra, Span<const bool> loud, std::array<Layer<T>, 3> layers,
-                  Span<T> out) {
-  require(spectra.rows >= network::kField, "there are too few frames for one position");
+void network_pool(Matrix<const T> spectra, Lengths lengths, Span<const bool> loud,
+                  std::array<Layer<T>, 3> layers, Matrix<T> out) {
+  require_lengths(lengths, spectra.rows, network::kField);
   require(loud.size == spectra.rows, "loud must hold a flag for each frame");
   const Index inputs[] = {network::kWidth * spectra.cols, network::kTaps * layers[0].bias.size,
                           layers[1].bias.size};
@@ -160,26 +214,28 @@ void network_pool(Matrix<const T> spectra, Span<const bool> loud, std::array<Lay
     require(layers[i].bias.size % network::kUnitMultiple == 0, "a layer must have a multiple of 16 units");
     require_shape("weights", layers[i].weights, inputs[i], layers[i].bias.size);
   }
-  require(out.size == 2 * layers[2].bias.size, "out must hold two numbers for each last unit");
-  kernels<T>().network_pool(spectra, loud, layers, out);
+  require_shape("out", out, lengths.size, 2 * layers[2].bias.size);
+  require_finite("spectra", spectra);
+  kernels<T>().network_pool(spectra, lengths, loud, layers, out);
 }
 
-#define FASTSPK_INSTANTIATE(T)                                                                           \
-  template void rbf_gram(Matrix<const T>, Matrix<const T>, double, Matrix<T>);                           \
-  template void rbf_project(Matrix<const T>, Matrix<const T>, Matrix<const T>, double, Matrix<T>);       \
-  template void double_center(Matrix<const T>, Matrix<T>);                                               \
-  template void top_eigenpairs(Matrix<const T>, Span<T>, Matrix<T>, int);                                \
-  template void fobos_step(Matrix<const T>, Matrix<const T>, Span<const std::int64_t>, FobosStep,        \
-                           Matrix<T>);                                                                   \
-  template void gmm_log_likelihood(Matrix<const T>, Mixture<T>, Span<T>);                                \
-  template void gmm_posteriors(Matrix<const T>, Mixture<T>, Matrix<T>);                                  \
-  template double gmm_statistics(Matrix<const T>, Mixture<T>, Moments);                                  \
-  template void quantised_product(Matrix<const T>, Matrix<const std::int8_t>, Span<const T>, Matrix<T>); \
-  template void gmm_supervector(Matrix<const T>, Mixture<T>, double, Matrix<T>);                         \
-  template double log_spectra(Matrix<const T>, Span<const T>, double, Matrix<T>, Span<T>);               \
-  template void cepstra(Matrix<const T>, Span<const std::int64_t>, Matrix<const T>, Matrix<T>);          \
-  template void network_pool(Matrix<const T>, Span<const bool>, std::array<Layer<T>, 3>, Span<T>);       \
-  template void band_power(Span<const T>, Span<const T>, Index, Matrix<const T>, Matrix<T>);
+#define FASTSPK_INSTANTIATE(T)                                                                             \
+  template void rbf_gram(Matrix<const T>, Matrix<const T>, double, Matrix<T>);                             \
+  template void rbf_project(Matrix<const T>, Matrix<const T>, Matrix<const T>, double, Matrix<T>);         \
+  template void double_center(Matrix<const T>, Matrix<T>);                                                 \
+  template void top_eigenpairs(Matrix<const T>, Span<T>, Matrix<T>, int);                                  \
+  template void fobos_step(Matrix<const T>, Matrix<const T>, Span<const std::int64_t>, FobosStep,          \
+                           Matrix<T>);                                                                     \
+  template void gmm_log_likelihood(Matrix<const T>, Mixture<T>, Span<T>);                                  \
+  template void gmm_posteriors(Matrix<const T>, Mixture<T>, Matrix<T>);                                    \
+  template double gmm_statistics(Matrix<const T>, Mixture<T>, Moments);                                    \
+  template void quantised_product(Matrix<const T>, Matrix<const std::int8_t>, Span<const T>, Matrix<T>);   \
+  template void gmm_supervector(Matrix<const T>, Lengths, Mixture<T>, double, Matrix<T>);                  \
+  template void log_spectra(Matrix<const T>, Lengths, Span<const T>, double, Matrix<T>, Span<T>, Span<T>); \
+  template void cepstra(Matrix<const T>, Lengths, Span<const std::int64_t>, Matrix<const T>, Matrix<T>);   \
+  template void network_pool(Matrix<const T>, Lengths, Span<const bool>, std::array<Layer<T>, 3>,          \
+                             Matrix<T>);                                                                   \
+  template void band_power(Span<const T>, Span<const T>, Index, Matrix<const T>, Matrix<T>, bool);
 
 FASTSPK_INSTANTIATE(float)
 FASTSPK_INSTANTIATE(double)

@@ -21,6 +21,7 @@ struct Kernels {
   decltype(&fastspk::cepstra<T>) cepstra;
   decltype(&fastspk::network_pool<T>) network_pool;
   decltype(&fastspk::gmm_supervector<T>) gmm_supervector;
+  bool (*all_finite)(Span<const T>);
 };
 
 struct Level : Kernels<float>, Kernels<double> {};

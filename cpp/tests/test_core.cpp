@@ -15,6 +15,8 @@ namespace {
 using fastspk::Index;
 
 constexpr double kPi = 3.14159265358979323846;
+// For the products that round floats to 16 bits.
+constexpr double kRoundedTolerance = 5e-3;
 std::mt19937 generator;
 int failures = 0;
 
@@ -45,8 +47,8 @@ auto sum(Index count, Term term) {
 }
 
 template <typename T, typename Actual, typename Expected>
-void expect_table(const char* what, const Table<Actual>& actual, Expected expected) {
-  const double tolerance = sizeof(T) == 4 ? 1e-4 : 1e-11;
+void expect_table(const char* what, const Table<Actual>& actual, Expected expected, double single = 1e-4) {
+  const double tolerance = sizeof(T) == 4 ? single : 1e-11;
   for (Index i = 0; i < actual.rows; ++i) {
     for (Index j = 0; j < actual.cols; ++j) {
       const double wanted = expected(i, j);
@@ -170,7 +172,9 @@ void test_gmm() {
   expect_table<T>("second", second, moment(2));
 
   Table<T> supervector(means.rows, x.cols);
-  fastspk::gmm_supervector(x.in(), mixture, 4, supervector.out());
+  const std::int64_t rows = x.rows;
+  fastspk::gmm_supervector<T>(x.in(), {&rows, 1}, mixture, 4,
+                              {supervector.values.data(), 1, means.rows * x.cols});
   const auto shift = [&](Index k, Index d) {
     return first(k, d) / (counts(k, 0) + 4) * std::sqrt(weights(k, 0) / variances(k, d));
   };
@@ -204,9 +208,12 @@ void test_quantised_product() {
   const Table<std::int8_t> codes(scales.rows, x.cols, -127, 127);
   Table<T> product(x.rows, codes.rows);
   fastspk::quantised_product(x.in(), codes.in(), scales.in_span(), product.out());
-  expect_table<T>("product", product, [&](Index i, Index j) {
-    return scales(j, 0) * sum(x.cols, [&](Index d) { return x(i, d) * codes(j, d); });
-  });
+  expect_table<T>(
+      "product", product,
+      [&](Index i, Index j) {
+        return scales(j, 0) * sum(x.cols, [&](Index d) { return x(i, d) * codes(j, d); });
+      },
+      kRoundedTolerance);
 }
 
 // One loud frame between faint ones: its logs come out about their own mean, and the slope at it is 0.
@@ -215,7 +222,10 @@ void test_cepstra() {
   const Index frames = 4 + random_size(15), bands = random_size(40);
   Table<T> power(frames, bands, 1e-3, 1e-3), gains(1, bands, 0.5, 2), logs = power, loudness(frames, 1);
   std::fill_n(power.out()[2], bands, T(1));
-  fastspk::log_spectra(power.in(), gains.in_span(), 0.25, logs.out(), loudness.out_span());
+  const std::int64_t length = frames;
+  T contrast;
+  fastspk::log_spectra(power.in(), {&length, 1}, gains.in_span(), 0.25, logs.out(), loudness.out_span(),
+                       {&contrast, 1});
   const double floor = 1e-7 *
                        sum(frames * bands, [&](Index i) { return power(0, i) * gains(0, i % bands); }) /
                        (frames * bands);
@@ -228,7 +238,7 @@ void test_cepstra() {
   const Table<T> transform(bands, random_size(30));
   const std::int64_t chosen[] = {2};
   Table<T> cepstra(1, transform.cols + random_size(transform.cols));
-  fastspk::cepstra(logs.in(), {chosen, 1}, transform.in(), cepstra.out());
+  fastspk::cepstra(logs.in(), {&length, 1}, {chosen, 1}, transform.in(), cepstra.out());
   expect_table<T>("cepstra", cepstra, [&](Index, Index k) {
     return k < transform.cols ? sum(bands, [&](Index b) { return logs(2, b) * transform(b, k); }) : 0;
   });
@@ -237,18 +247,21 @@ void test_cepstra() {
 // With steady spectra and weights that average, every unit passes on half of the level.
 template <typename T>
 void test_network() {
-  const Index frames = 11 + random_size(240), bands = random_size(20), units = 16 * random_size(5);
+  const Index frames = 24 + random_size(240), bands = random_size(20), units = 16 * random_size(5);
   const auto averaging = [&](Index inputs) { return Table<T>(inputs, units, 1.0 / inputs, 1.0 / inputs); };
   const Table<T> spectra(frames, bands, 3, 3), bias(1, units, 0, 0);
   const Table<T> first = averaging(4 * bands), second = averaging(3 * units), third = averaging(units);
   const auto loud = std::make_unique<bool[]>(frames);
-  for (Index t = 0; t < frames; ++t) loud[t] = t == 0 || generator() % 2;
-  Table<T> pooled(2, units);
+  for (Index t = 0; t < frames; ++t) loud[t] = t == 0 || t == 12 || generator() % 2;
+  const std::int64_t lengths[] = {12, frames - 12};
+  Table<T> pooled(2, 2 * units);
   fastspk::network_pool<T>(
-      spectra.in(), {loud.get(), frames},
+      spectra.in(), {lengths, 2}, {loud.get(), frames},
       {{{first.in(), bias.in_span()}, {second.in(), bias.in_span()}, {third.in(), bias.in_span()}}},
-      pooled.out_span());
-  expect_table<T>("pooled", pooled, [](Index root, Index) { return root ? std::sqrt(2.25 + 1e-4) : 1.5; });
+      pooled.out());
+  expect_table<T>(
+      "pooled", pooled, [&](Index, Index u) { return u < units ? 1.5 : std::sqrt(2.25 + 1e-4); },
+      kRoundedTolerance);
 }
 
 template <typename T>

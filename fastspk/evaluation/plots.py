@@ -18,6 +18,7 @@ from fastspk.evaluation.metrics import det_curve
 from fastspk.evaluation.protocol import Result
 from fastspk.frontend.bandwidth import WIDE
 from fastspk.frontend.pitch import pitch as track_pitch
+from fastspk.frontend.stacked import Stacked
 from fastspk.frontend.vad import speech_trace
 from fastspk.io.audio import RATE, Audio, clip_name, read_audio
 from fastspk.io.text import printable
@@ -100,16 +101,13 @@ def accuracy_by_population(systems: Mapping[str, Sequence[Result]]) -> Figure:
 def _frames(speakers: Mapping[str, Sequence[Audio]]) -> tuple[Floats, Integers]:
     """Standardised MFCC frames of speech, and each one's speaker."""
     recipe = Recipe(features=("mfcc",))
-    groups = [
-        np.vstack(
-            [recipe.features_of(recipe.read_speech(a, clip_name(a)), WIDE).frames("mfcc") for a in clips]
-        )
-        for clips in speakers.values()
-    ]
-    frames = np.vstack(groups)
-    return (frames - frames.mean(axis=0)) / frames.std(axis=0), np.repeat(
-        range(len(groups)), [len(g) for g in groups]
-    )
+
+    def frames_of(clips: Sequence[Audio]) -> Floats:
+        speech = (recipe.read_speech(clip, clip_name(clip)) for clip in clips)
+        return np.vstack([features.frames("mfcc").rows for features in recipe.features_of(speech, WIDE)])
+
+    frames, lengths = Stacked.of([frames_of(clips) for clips in speakers.values()])
+    return (frames - frames.mean(axis=0)) / frames.std(axis=0), np.repeat(range(len(lengths)), lengths)
 
 
 def _scatter(axes: Axes, points: Floats, labels: Integers, alpha: float = 0.4) -> list[Any]:

@@ -1,6 +1,6 @@
-"""Everything that the models read from one stretch of speech, each computed once."""
+"""Everything that the models read from some stretches of speech, each computed once."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
 import numpy as np
@@ -13,6 +13,7 @@ from fastspk.frontend.cepstra import cepstra, log_spectra
 from fastspk.frontend.mfcc import mfcc_frames
 from fastspk.frontend.spectrum import RATE
 from fastspk.frontend.speech import Speech
+from fastspk.frontend.stacked import Stacked, spans
 from fastspk.frontend.voice_source import voice_source_frames
 
 Encoder: TypeAlias = Callable[[Floats, int], ArrayLike]
@@ -38,39 +39,48 @@ class Features:
     """With `vad`, the frames are only those loud enough to be speech."""
 
     def __init__(
-        self, speech: Speech, bandwidth: str, vad: bool, encoder: Encoder | None, backend: str
+        self, stretches: Sequence[Speech], bandwidth: str, vad: bool, encoder: Encoder | None, backend: str
     ) -> None:
-        self.spectra = log_spectra(speech.power, COLUMNS[bandwidth], backend)
-        self._speech, self._vad, self._encoder, self.backend = speech, vad, encoder, backend
-        self.seconds = speech.seconds
-        self._frames: dict[str, Floats] = {}
+        self.spectra = log_spectra([speech.power for speech in stretches], COLUMNS[bandwidth], backend)
+        self.stretches, self._vad, self._encoder, self.backend = stretches, vad, encoder, backend
+        self._spans = spans(self.spectra.lengths)
+        self._frames: dict[str, Stacked] = {}
 
-    def frames(self, kind: str) -> Floats:
-        """(frames, dimensions) float32 of one of FEATURES, free of gain. There is always a frame."""
+    def frames(self, kind: str) -> Stacked:
+        """(frames, dimensions) float32 of one of FEATURES, free of gain. Every stretch has a frame."""
         if kind not in self._frames:
             self._frames[kind] = {"cepstra": self._cepstra, "mfcc": self._mfcc, "pitch": self._pitch}[kind]()
         return self._frames[kind]
 
     def encoded(self) -> Floats:
+        """(stretches, the encoder's dimensions)"""
         assert self._encoder is not None
-        return encode(self._encoder, self._samples)
+        return np.array([encode(self._encoder, samples) for samples in self._samples()])
 
-    @property
-    def _samples(self) -> Floats:
-        assert self._speech.samples is not None
-        return self._speech.samples
+    def _samples(self) -> list[Floats]:
+        return [speech.samples for speech in self.stretches if speech.samples is not None]
 
-    def _audible(self) -> Integers:
-        return (self.spectra.loudness >= (_AUDIBLE if self._vad else -np.inf)).nonzero()[0]
+    def _audible(self) -> list[Integers]:
+        audible = self.spectra.loudness >= (_AUDIBLE if self._vad else -np.inf)
+        return [audible[span].nonzero()[0] for span in self._spans]
 
-    def _cepstra(self) -> Floats:
-        return cepstra(self.spectra, self._audible()[::_CEPSTRA_STEP], self.backend)
+    def _cepstra(self) -> Stacked:
+        chosen = [
+            span.start + own[::_CEPSTRA_STEP] for span, own in zip(self._spans, self._audible(), strict=True)
+        ]
+        return Stacked(cepstra(self.spectra, np.concatenate(chosen), self.backend), list(map(len, chosen)))
 
-    def _mfcc(self) -> Floats:
-        frames = mfcc_frames(self._samples, self.backend)
-        frames[:, 0] -= frames[self.spectra.loud, 0].mean()
-        return frames[self._audible()]
+    def _mfcc(self) -> Stacked:
+        parts, loud = [], self.spectra.loud
+        for samples, span, audible in zip(self._samples(), self._spans, self._audible(), strict=True):
+            frames = mfcc_frames(samples, self.backend)
+            frames[:, 0] -= frames[loud[span], 0].mean()
+            parts.append(frames[audible])
+        return Stacked.of(parts)
 
-    def _pitch(self) -> Floats:
-        frames, voiced = voice_source_frames(self._samples, self.backend)
-        return frames[voiced if self._vad and voiced.any() else self._audible()]
+    def _pitch(self) -> Stacked:
+        parts = []
+        for samples, audible in zip(self._samples(), self._audible(), strict=True):
+            frames, voiced = voice_source_frames(samples, self.backend)
+            parts.append(frames[voiced if self._vad and voiced.any() else audible])
+        return Stacked.of(parts)

@@ -4,7 +4,7 @@ import numpy as np
 
 from fastspk._types import Floats
 from fastspk.backends import kernels_for
-from fastspk.frontend.spectrum import HOP, RATE, WINDOW, band_edges, triangular_filters, without_offset
+from fastspk.frontend.spectrum import HOP, RATE, WINDOW, band_edges, triangular_filters
 from fastspk.io.audio import Audio, read_audio
 
 MEL_BANDS = 40
@@ -37,7 +37,7 @@ _DCT = dct_matrix(MEL_BANDS, COEFFICIENTS)
 
 def mfcc_frames(samples: Floats, backend: str = "compiled") -> Floats:
     """`mfcc` of mono samples at 16 kHz, on the spectrogram's frames."""
-    power = kernels_for(backend).band_power(without_offset(samples), _TAPER, HOP, _FILTERS)
+    power = kernels_for(backend).band_power(samples, _TAPER, HOP, _FILTERS, centred=True)
     floor = max(_POWER_FLOOR * power.max(initial=0), np.finfo(np.float32).tiny)
     cepstra = np.log(np.maximum(power, floor, out=power), out=power) @ _DCT
     slopes = deltas(cepstra)

@@ -36,11 +36,6 @@ FILTERS = triangular_filters(_EDGES)
 _TAPER = np.hanning(WINDOW + 2)[1:-1].astype(np.float32)
 
 
-def without_offset(samples: Floats) -> Floats:
-    """The samples less their mean, which any window would leak into the bands."""
-    return samples - samples.sum() / max(len(samples), 1)
-
-
 def spectrogram(samples: Floats, backend: str = "compiled") -> Floats:
     """(frames, BANDS) power of mono samples at RATE. Frame t covers WINDOW samples from t * HOP."""
-    return kernels_for(backend).band_power(without_offset(samples), _TAPER, HOP, FILTERS)
+    return kernels_for(backend).band_power(samples, _TAPER, HOP, FILTERS, centred=True)

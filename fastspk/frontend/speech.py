@@ -51,6 +51,8 @@ class Speech:
         """The speaking frames and their margins, joined up."""
         so_far = np.concatenate([_BEFORE, speaking, _BEFORE[1:]]).cumsum()
         near = so_far[2 * _MARGIN + 1 :] > so_far[: len(speaking)]
+        if near.all():
+            return self
         if self.samples is None:
             return Speech(self.power[near])
         hops, rest = np.split(self.samples, [len(self) * HOP])

@@ -8,7 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from fastspk._types import Floats, Integers, Mask
 from fastspk.backends import kernels_for
 from fastspk.frontend.mfcc import dct_matrix, deltas
-from fastspk.frontend.spectrum import FFT_SIZE, FILTERS, HOP, RATE, WINDOW, without_offset
+from fastspk.frontend.spectrum import FFT_SIZE, FILTERS, HOP, RATE, WINDOW
 
 HARMONICS = 4
 CEPSTRA = 18
@@ -89,7 +89,7 @@ def voice_source_frames(samples: Floats, backend: str = "compiled") -> tuple[Flo
     features[:, 1] = deltas(features[:, 0])
     features[:, 2] = heights
     features[:, 3:5] = _perturbations(pulses, strengths, middles, periods)
-    padded = np.pad(without_offset(samples), FFT_SIZE // 2).astype(np.float32, copy=False)
+    padded = np.pad(samples - samples.mean(), FFT_SIZE // 2).astype(np.float32, copy=False)
     padded /= np.abs(padded).max() or 1
     centres = _nearest_pulses(pulses, middles, periods)
     for start in range(0, len(periods), _BLOCK_FRAMES):

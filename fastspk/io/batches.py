@@ -5,11 +5,13 @@ from __future__ import annotations
 import numbers
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from contextlib import ExitStack
 from dataclasses import dataclass
+from itertools import starmap
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
+from fastspk._blocks import runs
 from fastspk.errors import AudioError
 from fastspk.io.audio import Audio, clip_name, is_audio
 from fastspk.io.corpus import normal_name, read_corpus
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
     from concurrent.futures import Executor, Future
 
 Item = TypeVar("Item")
+Heard = TypeVar("Heard", bound=Sized)
 Result = TypeVar("Result")
 # A clip, and what to call it in messages.
 NamedClip: TypeAlias = tuple[Audio, str]
@@ -62,6 +65,31 @@ def attempt(action: Callable[[Audio, str], Result], clip: NamedClip) -> Result |
         return type(error)(message if message.startswith(clip[1]) else f"{clip[1]}: {message}")
 
 
+def attempt_together(
+    read: Callable[[Audio, str], Heard],
+    action: Callable[[list[Heard]], Iterable[Result]],
+    clips: Iterable[NamedClip],
+    enough: int,
+) -> list[Result | AudioError]:
+    """As `attempt`, for an action that gives the results of as many clips as have a length of `enough`."""
+
+    def alone(heard: Heard, clip: NamedClip) -> Result | AudioError:
+        return attempt(lambda *_: next(iter(action([heard]))), clip)
+
+    outcomes: list[Result | AudioError] = []
+    readings = ((attempt(read, clip), clip) for clip in clips)
+    for run in runs(readings, enough, lambda pair: 0 if isinstance(pair[0], AudioError) else len(pair[0])):
+        usable = [(heard, clip) for heard, clip in run if not isinstance(heard, AudioError)]
+        results: Iterator[Result | AudioError]
+        try:
+            results = iter(action([heard for heard, _ in usable]) if usable else ())
+        except AudioError:
+            # The error does not say whose it is.
+            results = starmap(alone, usable)
+        outcomes += [heard if isinstance(heard, AudioError) else next(results) for heard, _ in run]
+    return outcomes
+
+
 def raise_together(errors: Sequence[AudioError]) -> None:
     """One error that names every bad clip, if there are any."""
     if len(errors) == 1:
@@ -89,7 +117,7 @@ class Workers:
     ) -> Iterator[Result]:
         """Each item's result, in order. The batches, and so the results, do not depend on the workers."""
         batches = [items[start : start + size] for start in range(0, len(items), size)]
-        for results in self._run(job, batches):
+        for results in self.each(job, batches):
             if self.progress:
                 self.progress(len(results))
             yield from results
@@ -100,7 +128,8 @@ class Workers:
             raise ValueError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}")
         return n_jobs if n_jobs > 0 else max((os.cpu_count() or 1) + 1 + n_jobs, 1)
 
-    def _run(self, job: Callable[[Item], Result], batches: Sequence[Item]) -> Iterator[Result]:
+    def each(self, job: Callable[[Item], Result], batches: Sequence[Item]) -> Iterator[Result]:
+        """The result of one job for each batch, in order."""
         threads = min(self._threads(), len(batches))
         if self.executor is None and threads <= 1:
             yield from map(job, batches)

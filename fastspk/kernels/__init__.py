@@ -17,6 +17,7 @@ from fastspk.kernels.core import (
     simd_level,
     top_eigenpairs,
 )
+from fastspk.kernels.degrade import degrade
 from fastspk.kernels.pitch import centroid_pitch
 from fastspk.kernels.vad import entropy_vad
 
@@ -24,6 +25,7 @@ __all__ = [
     "band_power",
     "centroid_pitch",
     "cepstra",
+    "degrade",
     "double_center",
     "entropy_vad",
     "fobos_step",

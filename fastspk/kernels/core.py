@@ -1,6 +1,7 @@
 """Checked entry points to the C++ core.
 
 Results are float32 if the data is, and float64 otherwise. Every call releases the GIL and uses one thread.
+Where there are `lengths`, the rows are those of several stretches of speech, one after another.
 """
 
 from collections.abc import Sequence
@@ -11,8 +12,9 @@ from fastspk import _arguments, _core
 from fastspk._eigenvectors import eigenpairs, oriented
 from fastspk._types import Floats
 
-# Lanczos needs a basis of about 3k + 56 vectors. Past this share of the matrix's size, LAPACK is faster.
-_LANCZOS_SHARE = 0.75
+# Lanczos needs a basis of about 3k + 56 vectors. Past these shares of the matrix's size, LAPACK is faster.
+# The higher is for float32 matrices that fit the cache, which NumPy would solve in float64.
+_LANCZOS_SHARE, _SMALL_LANCZOS_SHARE, _SMALL_SIZE = 0.65, 0.85, 1000
 
 
 def simd_level() -> str:
@@ -41,7 +43,8 @@ def top_eigenpairs(A: ArrayLike, k: int) -> tuple[Floats, Floats]:
     Each vector's largest entry is positive. Raises ConvergenceError rather than return a rough answer.
     """
     A, k = _arguments.top_eigenpairs(A, k)
-    if 3 * k + 56 > _LANCZOS_SHARE * len(A):
+    share = _SMALL_LANCZOS_SHARE if A.itemsize == 4 and len(A) <= _SMALL_SIZE else _LANCZOS_SHARE
+    if 3 * k + 56 > share * len(A):
         return eigenpairs(A, k)
     values, rows = _core.top_eigenpairs(A, k)
     return values, oriented(rows.T)
@@ -79,49 +82,66 @@ def gmm_statistics(
 
 
 def gmm_supervector(
-    X: ArrayLike, weights: ArrayLike, means: ArrayLike, variances: ArrayLike, *, relevance: float
+    X: ArrayLike,
+    lengths: ArrayLike,
+    weights: ArrayLike,
+    means: ArrayLike,
+    variances: ArrayLike,
+    *,
+    relevance: float,
 ) -> Floats:
-    """The (components, d) MAP shifts of the means, times sqrt(weight / variance), and together of length 1.
+    """(stretches, components * d) of length 1: the MAP shifts of the means, times sqrt(weight / variance).
 
     `relevance` rows move a mean half way. In this metric, distance bounds the divergence of two mixtures.
     """
     return _core.gmm_supervector(
-        *_arguments.gmm(X, weights, means, variances), _arguments.number("relevance", relevance)
+        *_arguments.gmm_supervector(X, lengths, weights, means, variances, relevance)
     )
 
 
-def band_power(samples: ArrayLike, window: ArrayLike, hop: int, filters: ArrayLike) -> Floats:
+def band_power(
+    samples: ArrayLike, window: ArrayLike, hop: int, filters: ArrayLike, *, centred: bool = False
+) -> Floats:
     """The (frames, bands) power of each whole window of samples, `hop` apart, through a filter bank.
 
-    `filters` is (bands, size / 2 + 1), and so sets the FFT size, a power of two.
+    `filters` is (bands, size / 2 + 1), and so sets the FFT size, a power of two. With `centred`, the
+    samples' mean is taken from them first: any window would leak it into the bands.
     """
-    return _core.band_power(*_arguments.band_power(samples, window, hop, filters))
+    return _core.band_power(*_arguments.band_power(samples, window, hop, filters), bool(centred))
 
 
 def quantised_product(X: ArrayLike, codes: ArrayLike, scales: ArrayLike) -> Floats:
-    """`X @ codes.T * scales` for (m, d) int8 codes, without widening them in memory."""
+    """`X @ codes.T * scales` for (m, d) int8 codes, without widening them in memory.
+
+    float32 rows may be rounded to 16 bits: the error is about 1e-5 of the two rows' lengths.
+    """
     return _core.quantised_product(*_arguments.quantised_product(X, codes, scales))
 
 
-def log_spectra(power: ArrayLike, gains: ArrayLike, loud: float) -> tuple[Floats, Floats, float]:
+def log_spectra(
+    power: ArrayLike, lengths: ArrayLike, gains: ArrayLike, loud: float
+) -> tuple[Floats, Floats, Floats]:
     """The logs of (frames, bands) power times gains, less their mean over the loud frames; each frame's
-    loudness, from 0 at the 5th percentile to 1 at the 95th; and that range in nats.
+    loudness, from 0 at its stretch's 5th percentile to 1 at the 95th; and each stretch's range in nats.
 
     A frame is loud from `loud` up. The power has a floor 70 dB below its mean.
     """
-    return _core.log_spectra(*_arguments.log_spectra(power, gains, loud))
+    return _core.log_spectra(*_arguments.log_spectra(power, lengths, gains, loud))
 
 
-def cepstra(spectra: ArrayLike, frames: ArrayLike, transform: ArrayLike, slopes: int) -> Floats:
+def cepstra(
+    spectra: ArrayLike, lengths: ArrayLike, frames: ArrayLike, transform: ArrayLike, slopes: int
+) -> Floats:
     """`spectra[frames] @ transform`, then the regression over five frames of its first `slopes` columns."""
-    return _core.cepstra(*_arguments.cepstra(spectra, frames, transform, slopes))
+    return _core.cepstra(*_arguments.cepstra(spectra, lengths, frames, transform, slopes))
 
 
 def network_pool(
-    spectra: ArrayLike, loud: ArrayLike, layers: Sequence[tuple[ArrayLike, ArrayLike]]
+    spectra: ArrayLike, lengths: ArrayLike, loud: ArrayLike, layers: Sequence[tuple[ArrayLike, ArrayLike]]
 ) -> Floats:
-    """The mean, then the root mean square, of each last unit of a time-delay network over the loud frames.
+    """For each stretch, the mean and then the root mean square of a network's last units over loud frames.
 
     `layers` holds three pairs of (inputs, units) weights and biases, each with a multiple of 16 units.
+    float32 is multiplied as in `quantised_product`.
     """
-    return _core.network_pool(*_arguments.network_pool(spectra, loud, layers))
+    return _core.network_pool(*_arguments.network_pool(spectra, lengths, loud, layers))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,8 +29,14 @@ class BandModel:
     def _scored_views(self) -> list[View]:
         return self.classifier.views if isinstance(self.classifier, SpeakerMixtures) else []
 
-    def describe(self, features: Features) -> Description:
-        return self.embedder.describe(features, self._scored_views)
+    def describe(self, runs: Iterable[Features]) -> list[Description]:
+        return self.embedder.describe(runs, self._scored_views)
+
+    def statistics(self, description: Description, backend: str) -> Floats:
+        """What the classifier keeps of enrolled speech. Only mixtures keep anything."""
+        if isinstance(self.classifier, SpeakerMixtures):
+            return self.classifier.statistics(description, backend)
+        return np.empty(0, np.float32)
 
     def directions(self, descriptions: Sequence[Description], backend: str) -> Floats:
         """(stretches, dimensions) of length 1, in the gallery's space."""

@@ -12,7 +12,7 @@ from fastspk.frontend.bandwidth import NARROW, WIDE
 # A share p of impostors' scores lie above location + scale * (-ln p)^_TAIL_SHAPE: a Weibull tail.
 _TAIL_SHAPE = 0.8
 # Clip lengths enter as ln(seconds / 3), and past these bounds they change nothing more.
-_USUAL_SECONDS, _SECONDS_RANGE = 3.0, (0.5, 12.0)
+_LEAST_SECONDS, _USUAL_SECONDS, _MOST_SECONDS = 0.5, 3.0, 12.0
 # A refit takes the standing calibration to be worth this many impostor trials, and this many of all kinds.
 _TAIL_PRIOR, _RATIO_PRIOR = 100, 20
 _NEWTON_STEPS = 25
@@ -23,7 +23,7 @@ def _depth(rate: Floats | float) -> Floats:
 
 
 def _length(seconds: Floats) -> Floats:
-    return np.log(np.clip(seconds, *_SECONDS_RANGE) / _USUAL_SECONDS)
+    return np.log(np.minimum(np.maximum(seconds, _LEAST_SECONDS), _MOST_SECONDS) / _USUAL_SECONDS)
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -74,12 +74,22 @@ class Embedder:
     def dimensions(self) -> int:
         return sum(len(branch.axes.codes) for branch in self.branches)
 
-    def describe(self, features: Features, views: Sequence[View] = ()) -> Description:
-        """With the frames of `views`."""
-        pooled = [branch.pooler.pool(features) for branch in self.branches]
-        return Description(
-            pooled, [v.frames(features) for v in views], features.spectra.contrast, features.seconds
-        )
+    def describe(self, runs: Iterable[Features], views: Sequence[View] = ()) -> list[Description]:
+        """Each stretch's, with the frames of `views`."""
+        descriptions = []
+        for features in runs:
+            pooled = [branch.pooler.pool(features) for branch in self.branches]
+            frames = [view.frames(features).parts() for view in views]
+            descriptions += [
+                Description(
+                    [rows[i] for rows in pooled],
+                    [parts[i] for parts in frames],
+                    contrast,
+                    features.stretches[i].seconds,
+                )
+                for i, contrast in enumerate(features.spectra.contrasts.tolist())
+            ]
+        return descriptions
 
     def embed(self, descriptions: Sequence[Description], backend: str) -> Floats:
         """(stretches, dimensions) of length 1: the branches side by side, each weighted for the condition."""

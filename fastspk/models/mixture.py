@@ -11,9 +11,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastspk import _arguments
+from fastspk._blocks import blocks
 from fastspk._types import Floats, Integers
 from fastspk.backends import kernels_for
-from fastspk.estimator import Estimator, blocks, choice, count, sample_rows, stopping_rule, training_rows
+from fastspk.estimator import Estimator, choice, count, sample_rows, stopping_rule, training_rows
 
 _PARAMETERS = ("weights", "means", "variances")
 # k-means only has to put EM in a good basin, so it gets a sample and a few rounds.

@@ -12,7 +12,8 @@ class FrameNetwork:
     layers: list[tuple[Floats, Floats]]  # (inputs, units) weights, and biases
 
     def pool(self, features: Features) -> Floats:
-        """One vector for a stretch of speech."""
+        """A row for each stretch of speech."""
+        spectra = features.spectra
         return kernels_for(features.backend).network_pool(
-            features.spectra.values, features.spectra.loud, self.layers
+            spectra.values, spectra.lengths, spectra.loud, self.layers
         )

@@ -2,18 +2,27 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from fastspk._blocks import runs
 from fastspk._types import Floats
 from fastspk.backends import BACKENDS
+from fastspk.errors import AudioError
 from fastspk.estimator import choice
 from fastspk.frontend.features import FEATURES, Encoder, Features
 from fastspk.frontend.speech import Speech, find_speech
 from fastspk.io.audio import Audio, read_audio
+from fastspk.io.batches import NamedClip, Result, attempt_together
 
 PROJECTIONS = ("klda", "kpca", "kica", "ksda", "pca", "pfa", "mpca")
 CLASSIFIERS = ("cosine", "gmm", "svm")
+
+# The frames that a kernel gets in one call: enough to outweigh the call, few enough to stay in the cache.
+_FRAMES_AT_ONCE = 12_000
+# Clips are read until they hold five minutes of speech, and then answered.
+FRAMES_HELD = 30_000
 
 
 def _require_methods(option: str, estimator: Any, *alternatives: str) -> None:
@@ -79,5 +88,13 @@ class Recipe:
     def read_speech(self, audio: Audio, name: str) -> Speech:
         return self.find_speech(read_audio(audio, channel=self.channel, name=name), name)
 
-    def features_of(self, speech: Speech, bandwidth: str) -> Features:
-        return Features(speech, bandwidth, self.vad, self.encoder, self.backend)
+    def features_of(self, stretches: Iterable[Speech], bandwidth: str) -> Iterator[Features]:
+        """Of a few stretches at a time."""
+        for run in runs(stretches, _FRAMES_AT_ONCE, len):
+            yield Features(run, bandwidth, self.vad, self.encoder, self.backend)
+
+    def answer(
+        self, clips: Iterable[NamedClip], action: Callable[[list[Speech]], Iterable[Result]]
+    ) -> list[Result | AudioError]:
+        """For each clip, what the action makes of its speech, or the AudioError that it met."""
+        return attempt_together(self.read_speech, action, clips, FRAMES_HELD)

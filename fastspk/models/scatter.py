@@ -21,30 +21,36 @@ class Scatter:
     """Running sums of labelled vectors and of their outer products."""
 
     def __init__(self, classes: int, dimensions: int) -> None:
-        self.counts = np.zeros(classes)
-        self.sums = np.zeros((classes, dimensions), np.float32)
+        self._counts = np.zeros(classes)
+        self._sums = np.zeros((classes, dimensions), np.float32)
         self._products = np.zeros((dimensions, dimensions), np.float32)
-        self._pending: list[Floats] = []
+        self._pending: list[tuple[Floats, Integers]] = []
 
     def add(self, vectors: Floats, labels: Integers) -> None:
-        self._pending.append(vectors)
-        if len(self._pending) * len(vectors) >= _PENDING_ROWS:
+        self._pending.append((vectors, labels))
+        if sum(len(rows) for rows, _ in self._pending) >= _PENDING_ROWS:
             self._flush()
-        for vector, label in zip(vectors, labels, strict=True):
-            self.sums[label] += vector
-            self.counts[label] += 1
+
+    def totals(self) -> tuple[Floats, Floats]:
+        """Each class's number of vectors, and their sum."""
+        self._flush()
+        return self._counts, self._sums
 
     def _flush(self) -> None:
-        if self._pending:
-            rows, self._pending = np.concatenate(self._pending), []
-            self._products += rows.T @ rows
+        if not self._pending:
+            return
+        (rows, labels), self._pending = map(np.concatenate, zip(*self._pending, strict=True)), []
+        classes, counts = np.unique(labels, return_counts=True)
+        self._sums[classes] += (classes[:, None] == labels).astype(rows.dtype) @ rows
+        self._counts[classes] += counts
+        self._products += rows.T @ rows
 
     def covariances(self) -> tuple[Floats, Floats, Floats]:
         """The mean, and the covariances between and within classes."""
         self._flush()
-        total, counts = float(self.counts.sum()), np.maximum(self.counts, 1).astype(np.float32)[:, None]
-        mean = self.sums.sum(axis=0) / total
-        spread = (self.sums / counts - mean) * np.sqrt(counts * (self.counts > 0)[:, None] / total)
+        total, counts = float(self._counts.sum()), np.maximum(self._counts, 1).astype(np.float32)[:, None]
+        mean = self._sums.sum(axis=0) / total
+        spread = (self._sums / counts - mean) * np.sqrt(counts * (self._counts > 0)[:, None] / total)
         between = spread.T @ spread
         return mean, between, self._products / total - np.outer(mean, mean) - between
 

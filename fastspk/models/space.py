@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fastspk._eigenvectors import eigenpairs
 from fastspk._types import Floats
+from fastspk.backends import kernels_for
 from fastspk.models.quantised import Quantised, unit
 from fastspk.models.scatter import Scatter
 from fastspk.models.voiceprints import Evidence, Voiceprints
@@ -40,8 +40,9 @@ class Damping:
     cuts: Quantised  # (dimensions, rank)
 
     @classmethod
-    def of(cls, covariance: Floats) -> Damping:
-        variances, axes = eigenpairs(covariance * len(covariance), _RANK)
+    def of(cls, covariance: Floats, backend: str) -> Damping:
+        spread = (covariance + covariance.T) * (len(covariance) / 2)
+        variances, axes = kernels_for(backend).top_eigenpairs(spread, min(_RANK, len(spread)))
         return cls(
             Quantised.of(axes.T), Quantised.of(axes * (1 - np.sqrt((1 + variances[-1]) / (1 + variances))))
         )
@@ -64,16 +65,17 @@ class Space:
 
     def damped(self, covariance: Floats, backend: str) -> Space:
         """With one more stage, for a covariance of embeddings."""
-        damping = Damping.of(self._damp(self._damp(covariance, backend).T, backend))
+        damping = Damping.of(self._damp(self._damp(covariance, backend).T, backend), backend)
         cohort = Quantised.of(unit(damping(self.cohort.rows(), backend)))
         return Space(cohort, self.centre, [*self.dampings, damping])
 
     def adapted(self, scatter: Scatter, copies: int, backend: str) -> Space:
         """To a gallery's embeddings, `copies` of each piece, as far as their number warrants."""
-        speakers = int(np.count_nonzero(scatter.counts))
+        counts, _ = scatter.totals()
+        speakers = int(np.count_nonzero(counts))
         if not (by_speakers := adaptation(speakers)):
             return self
-        pieces = float(scatter.counts.sum()) / copies - speakers
+        pieces = float(counts.sum()) / copies - speakers
         by_pieces = pieces / (pieces + _HALF_PIECES)
         mean, between, within = scatter.covariances()
         damped = self.damped(_BETWEEN * by_speakers * between + _WITHIN * by_pieces * within, backend)

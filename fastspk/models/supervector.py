@@ -10,6 +10,7 @@ import numpy as np
 from fastspk._types import Floats
 from fastspk.backends import kernels_for
 from fastspk.frontend.features import Features
+from fastspk.frontend.stacked import Stacked, spans
 from fastspk.models.mixture import GaussianMixture
 
 # The frames that move a component half way to their mean.
@@ -32,15 +33,18 @@ class FrameTransform:
     neighbours: bool
     projection: Any
 
-    def standardised(self, frames: Floats) -> Floats:
-        frames = (frames - self.mean) * self.precision
-        return with_neighbours(frames) if self.neighbours else frames
+    def standardised(self, frames: Stacked) -> Floats:
+        rows = frames.rows - self.mean
+        rows *= self.precision
+        if not self.neighbours:
+            return rows
+        return np.concatenate([with_neighbours(rows[span]) for span in spans(frames.lengths)])
 
-    def __call__(self, frames: Floats) -> Floats:
-        frames = self.standardised(frames)
-        return (
-            frames if self.projection is None else np.asarray(self.projection.transform(frames), np.float32)
-        )
+    def __call__(self, frames: Stacked) -> Stacked:
+        rows = self.standardised(frames)
+        if self.projection is not None:
+            rows = np.asarray(self.projection.transform(rows), np.float32)
+        return Stacked(rows, frames.lengths)
 
 
 @dataclass(frozen=True)
@@ -48,7 +52,7 @@ class View:
     transform: FrameTransform
     mixture: GaussianMixture
 
-    def frames(self, features: Features) -> Floats:
+    def frames(self, features: Features) -> Stacked:
         return self.transform(features.frames(self.transform.kind))
 
     @property
@@ -61,7 +65,7 @@ class View:
 
     def pool(self, features: Features) -> Floats:
         supervector = kernels_for(features.backend).gmm_supervector
-        return supervector(self.frames(features), *self._parameters, relevance=RELEVANCE).ravel()
+        return supervector(*self.frames(features), *self._parameters, relevance=RELEVANCE)
 
     @property
     def _parameters(self) -> tuple[Floats, Floats, Floats]:

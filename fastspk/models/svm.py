@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastspk import _arguments
+from fastspk._blocks import blocks
 from fastspk._types import Floats, Integers
 from fastspk.backends import kernels_for
 from fastspk.estimator import (
     Estimator,
-    blocks,
     choice,
     count,
     encode_labels,
@@ -104,7 +104,7 @@ class FobosSVM(Estimator):
         classes, labels = encode_labels(label_vector(y, len(X)))
         max_iter, tol = stopping_rule(self.max_iter, self.tol)
         self._start(X, classes)
-        rows, average = self._normalised(X), self._normalised_weights()
+        (rows, labels), average = self._shuffled(X, labels), self._normalised_weights()
         iterate, power = average.copy(), _SCHEDULES[self.learning_rate][1]
         objectives: dict[int, float] = {}
         for passes in range(1, max_iter + 1):
@@ -136,7 +136,7 @@ class FobosSVM(Estimator):
             self._start(X, encode_labels(np.asarray(classes))[0])
         elif classes is not None and not np.array_equal(np.unique(np.asarray(classes)), self.classes_):
             raise ValueError("classes must be the same as on the first call")
-        rows, labels = self._normalised(self._rows(X)), self._indices(y, len(X))
+        rows, labels = self._shuffled(self._rows(X), self._indices(y, len(X)))
         average = self._normalised_weights()
         self.iterate_: Floats = self._pass(rows, labels, getattr(self, "iterate_", average.copy()), average)
         self.n_iter_ = 1
@@ -196,6 +196,14 @@ class FobosSVM(Estimator):
         rows /= self.scale_
         return rows
 
+    def _generator(self) -> np.random.Generator:
+        return np.random.default_rng(None if self.random_state is None else (self.random_state, self.t_))
+
+    def _shuffled(self, X: Floats, labels: Integers) -> tuple[Floats, Integers]:
+        """Normalised rows in random order. To draw each batch anew would cost a third as much as its step."""
+        order = self._generator().permutation(len(X))
+        return self._normalised(X[order]), labels[order]
+
     def _normalised_weights(self) -> Floats:
         """The model as weights (classes, features + 1) for normalised rows. `_publish` is the inverse."""
         intercept = (self.intercept_ + self.coef_ @ self.mean_) / _INTERCEPT_COLUMN
@@ -207,17 +215,18 @@ class FobosSVM(Estimator):
         self.intercept_ = weights[:, -1] * _INTERCEPT_COLUMN - self.coef_ @ self.mean_
 
     def _pass(self, rows: Floats, labels: Integers, iterate: Floats, average: Floats) -> Floats:
-        """Step through the rows in random order. Returns the new iterate, and updates `average` in place."""
+        """Step through shuffled rows. Returns the new iterate, and updates `average` in place."""
         fobos_step, (rate, power) = kernels_for(self.backend).fobos_step, _SCHEDULES[self.learning_rate]
         l2 = self.penalty == "l2"
         alpha = self.alpha_ / self.scale_ ** (2 if l2 else 1)
         # L1 has no curvature. It pulls on weights of the usual size as an L2 penalty of this one would.
         curvature = alpha if l2 else alpha * math.sqrt(self.n_features_in_) / _USUAL_L1_LENGTH
-        seed = None if self.random_state is None else (self.random_state, self.t_)
         size = min(max(len(rows) // _BATCHES_PER_PASS, _SMALLEST_BATCH), _LARGEST_BATCH)
-        for batch in blocks(np.random.default_rng(seed).permutation(len(rows)), size):
-            self.t_, self.n_steps_ = self.t_ + len(batch), self.n_steps_ + 1
-            step = len(batch) * self.eta0 / (1 + rate * self.eta0 * curvature * self.t_) ** power
+        for batch in _batches(len(rows), size, self._generator()):
+            self.t_, self.n_steps_ = self.t_ + batch.stop - batch.start, self.n_steps_ + 1
+            step = (
+                (batch.stop - batch.start) * self.eta0 / (1 + rate * self.eta0 * curvature * self.t_) ** power
+            )
             moved = fobos_step(
                 iterate, rows[batch], labels[batch], step=step, alpha=alpha, penalty=self.penalty
             )
@@ -265,6 +274,12 @@ class FobosSVM(Estimator):
 def _each_class(rows: Floats) -> Floats:
     """A row for each class, where two classes share one: the first is the second's opposite."""
     return np.vstack([-rows, rows]) if len(rows) == 1 else rows
+
+
+def _batches(rows: int, size: int, rng: np.random.Generator) -> list[slice]:
+    """Runs of rows in random order, cut at other places each time."""
+    edges = sorted({0, *range(int(rng.integers(size)), rows, size), rows})
+    return [slice(edges[i], edges[i + 1]) for i in rng.permutation(len(edges) - 1)]
 
 
 def _within_reach(start: Floats, end: Floats) -> Floats:

@@ -18,6 +18,9 @@ class Evidence:
     embeddings: Floats  # each weighted by its seconds
     statistics: Floats  # of the mixtures, for the GMM classifier; otherwise there are no columns
 
+    def row(self, index: int) -> Evidence:
+        return Evidence(*(array[index : index + 1] for array in vars(self).values()))
+
     def add(self, other: Evidence, row: int) -> None:
         """Merge the one speaker of `other` into a row."""
         for name, mine in vars(self).items():

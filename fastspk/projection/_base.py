@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fastspk._blocks import blocks
 from fastspk._eigenvectors import eigenpairs, oriented
 from fastspk._types import Floats
-from fastspk.estimator import Estimator, blocks, count
+from fastspk.estimator import Estimator, count
 
 if TYPE_CHECKING:
     from typing_extensions import Self

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fastspk._blocks import blocks
 from fastspk._types import Floats, Integers
-from fastspk.estimator import blocks
 from fastspk.projection._kernel import Basis
 
 

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastspk import _arguments
+from fastspk._blocks import blocks
 from fastspk._types import Floats
 from fastspk.backends import kernels_for
-from fastspk.estimator import blocks
 from fastspk.projection._base import component_limit
 from fastspk.projection._kernel import Basis, KernelProjection
 

@@ -4,6 +4,7 @@ The functions have the same names, arguments and results, and are documented the
 """
 
 from fastspk.reference.cepstra import cepstra, log_spectra
+from fastspk.reference.degrade import degrade
 from fastspk.reference.eigen import top_eigenpairs
 from fastspk.reference.fobos import fobos_step
 from fastspk.reference.gmm import gmm_log_likelihood, gmm_posteriors, gmm_statistics, gmm_supervector
@@ -18,6 +19,7 @@ __all__ = [
     "band_power",
     "centroid_pitch",
     "cepstra",
+    "degrade",
     "double_center",
     "entropy_vad",
     "fobos_step",

@@ -10,9 +10,7 @@ from fastspk._types import Floats
 _FLOOR = 1e-7
 
 
-def log_spectra(power: ArrayLike, gains: ArrayLike, loud: float) -> tuple[Floats, Floats, float]:
-    power, gains, loud = _arguments.log_spectra(power, gains, loud)
-    values = power * gains
+def _stretch_logs(values: Floats, loud: float) -> tuple[Floats, Floats, float]:
     energy = values.mean(axis=1)
     floor = _FLOOR * energy.mean() + np.finfo(np.float32).tiny
     values = np.log(values + floor)
@@ -20,13 +18,31 @@ def log_spectra(power: ArrayLike, gains: ArrayLike, loud: float) -> tuple[Floats
     loudness = level + np.log(energy + floor)
     low, high = np.sort(loudness)[[len(loudness) // 20, -1 - len(loudness) // 20]]
     loudness = (loudness - low) / (high - low) if high > low else np.ones_like(loudness)
-    return values - level[loudness >= loud].mean(), loudness, float(high - low)
+    return values - level[loudness >= loud].mean(), loudness, high - low
 
 
-def cepstra(spectra: ArrayLike, frames: ArrayLike, transform: ArrayLike, slopes: int) -> Floats:
-    spectra, frames, transform, slopes = _arguments.cepstra(spectra, frames, transform, slopes)
-    static = spectra @ transform
+def log_spectra(
+    power: ArrayLike, lengths: ArrayLike, gains: ArrayLike, loud: float
+) -> tuple[Floats, Floats, Floats]:
+    power, lengths, gains, loud = _arguments.log_spectra(power, lengths, gains, loud)
+    _arguments.require_finite(power=power)
+    stretches = np.split(power * gains, lengths.cumsum()[:-1])
+    values, loudness, contrasts = zip(*(_stretch_logs(stretch, loud) for stretch in stretches), strict=True)
+    return np.concatenate(values), np.concatenate(loudness), np.array(contrasts)
+
+
+def cepstra(
+    spectra: ArrayLike, lengths: ArrayLike, frames: ArrayLike, transform: ArrayLike, slopes: int
+) -> Floats:
+    spectra, lengths, frames, transform, slopes = _arguments.cepstra(
+        spectra, lengths, frames, transform, slopes
+    )
+    _arguments.require_finite(spectra=spectra)
+    if ((frames < 0) | (frames >= len(spectra))).any():
+        raise ValueError("frames must be row indices of the spectra")
+    static, ends = spectra @ transform, lengths.cumsum()
+    first, last = (edges.repeat(lengths)[frames] for edges in (ends - lengths, ends - 1))
     before2, before, after, after2 = (
-        static[:, :slopes].take(frames + lag, axis=0, mode="clip") for lag in (-2, -1, 1, 2)
+        static[np.clip(frames + lag, first, last), :slopes] for lag in (-2, -1, 1, 2)
     )
     return np.hstack([static[frames], (2 * (after2 - before2) + after - before) / 10])

@@ -11,6 +11,7 @@ def fobos_step(
     W: ArrayLike, X: ArrayLike, y: ArrayLike, *, step: float, alpha: float, penalty: str = "l2"
 ) -> Floats:
     W, X, y, step, alpha = _arguments.fobos_step(W, X, y, step, alpha, penalty)
+    _arguments.require_finite(W=W, X=X)
     signs = np.full((len(X), len(W)), -1, X.dtype)
     signs[np.arange(len(X)), y] = 1
     violated = signs * (X @ W.T) < 1

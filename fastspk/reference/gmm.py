@@ -12,6 +12,18 @@ _LOG_FLOOR = -60
 _BLOCK_ROWS = 4096
 
 
+def _checked(
+    X: ArrayLike, weights: ArrayLike, means: ArrayLike, variances: ArrayLike
+) -> tuple[Floats, Floats, Floats, Floats]:
+    X, weights, means, variances = _arguments.gmm(X, weights, means, variances)
+    _arguments.require_finite(X=X, weights=weights, means=means, variances=variances)
+    if weights.min() < 0 or not weights.any():
+        raise ValueError("weights must be at least 0, and not all 0")
+    if variances.min() <= 0:
+        raise ValueError("variances must be above 0")
+    return X, weights, means, variances
+
+
 def _evaluate(X: Floats, weights: Floats, means: Floats, variances: Floats) -> tuple[Floats, Floats, Floats]:
     """Each row's log-likelihood, its unnormalised posteriors and their sum."""
     centre = weights @ means / weights.sum()
@@ -28,18 +40,18 @@ def _evaluate(X: Floats, weights: Floats, means: Floats, variances: Floats) -> t
 
 
 def gmm_log_likelihood(X: ArrayLike, weights: ArrayLike, means: ArrayLike, variances: ArrayLike) -> Floats:
-    return _evaluate(*_arguments.gmm(X, weights, means, variances))[0]
+    return _evaluate(*_checked(X, weights, means, variances))[0]
 
 
 def gmm_posteriors(X: ArrayLike, weights: ArrayLike, means: ArrayLike, variances: ArrayLike) -> Floats:
-    _, odds, total = _evaluate(*_arguments.gmm(X, weights, means, variances))
+    _, odds, total = _evaluate(*_checked(X, weights, means, variances))
     return odds / total
 
 
 def gmm_statistics(
     X: ArrayLike, weights: ArrayLike, means: ArrayLike, variances: ArrayLike, *, squares: bool = True
 ) -> tuple[float, Floats, Floats, Floats]:
-    X, weights, means, variances = _arguments.gmm(X, weights, means, variances)
+    X, weights, means, variances = _checked(X, weights, means, variances)
     centre = weights @ means / weights.sum()
     log_likelihood, counts = 0.0, np.zeros((len(means), 1))
     first, second = np.zeros(means.shape), np.zeros(means.shape)
@@ -57,13 +69,23 @@ def gmm_statistics(
 
 
 def gmm_supervector(
-    X: ArrayLike, weights: ArrayLike, means: ArrayLike, variances: ArrayLike, *, relevance: float
+    X: ArrayLike,
+    lengths: ArrayLike,
+    weights: ArrayLike,
+    means: ArrayLike,
+    variances: ArrayLike,
+    *,
+    relevance: float,
 ) -> Floats:
-    X, weights, means, variances = _arguments.gmm(X, weights, means, variances)
-    _, counts, first, _ = gmm_statistics(X, weights, means, variances, squares=False)
-    shifts = (
-        first
-        / (counts[:, None] + _arguments.number("relevance", relevance))
-        * np.sqrt(weights[:, None] / variances)
+    X, lengths, weights, means, variances, relevance = _arguments.gmm_supervector(
+        X, lengths, weights, means, variances, relevance
     )
-    return (shifts / (np.linalg.norm(shifts) + np.finfo(np.float32).tiny)).astype(X.dtype)
+    _, odds, total = _evaluate(*_checked(X, weights, means, variances))
+    centre = weights @ means / weights.sum()
+    X, means = X - centre, means - centre
+    cuts, metric, rows = lengths.cumsum()[:-1], np.sqrt(weights[:, None] / variances), []
+    for frames, posteriors in zip(np.split(X, cuts), np.split(odds / total, cuts), strict=True):
+        counts = posteriors.sum(axis=0)[:, None]
+        shifts = ((posteriors.T @ frames - counts * means) / (counts + relevance) * metric).ravel()
+        rows.append(shifts / (np.linalg.norm(shifts) + np.finfo(np.float32).tiny))
+    return np.array(rows)

@@ -46,9 +46,12 @@ def _rectified(rows: Floats, weights: Floats, bias: Floats) -> Floats:
 
 
 def network_pool(
-    spectra: ArrayLike, loud: ArrayLike, layers: Sequence[tuple[ArrayLike, ArrayLike]]
+    spectra: ArrayLike, lengths: ArrayLike, loud: ArrayLike, layers: Sequence[tuple[ArrayLike, ArrayLike]]
 ) -> Floats:
-    spectra, loud, (first, second, third) = _arguments.network_pool(spectra, loud, layers)
-    windows, weights = network_input(spectra, loud)
-    hidden = with_context(_rectified(np.ascontiguousarray(windows), *first))[weights > 0]
-    return pooled(_rectified(_rectified(hidden, *second), *third), weights[weights > 0])
+    spectra, lengths, loud, (first, second, third) = _arguments.network_pool(spectra, lengths, loud, layers)
+    _arguments.require_finite(spectra=spectra)
+    cuts, rows = lengths.cumsum()[:-1], []
+    for windows, weights in map(network_input, np.split(spectra, cuts), np.split(loud, cuts)):
+        hidden = with_context(_rectified(np.ascontiguousarray(windows), *first))[weights > 0]
+        rows.append(pooled(_rectified(_rectified(hidden, *second), *third), weights[weights > 0]))
+    return np.array(rows)

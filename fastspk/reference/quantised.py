@@ -12,5 +12,6 @@ _BLOCK_ROWS = 256
 
 def quantised_product(X: ArrayLike, codes: ArrayLike, scales: ArrayLike) -> Floats:
     X, codes, scales = _arguments.quantised_product(X, codes, scales)
+    _arguments.require_finite(X=X, scales=scales)
     blocks = np.split(codes, range(_BLOCK_ROWS, len(codes), _BLOCK_ROWS))
     return np.hstack([X @ block.astype(X.dtype).T for block in blocks]) * scales

@@ -8,10 +8,14 @@ from fastspk import _arguments
 from fastspk._types import Floats
 
 
-def band_power(samples: ArrayLike, window: ArrayLike, hop: int, filters: ArrayLike) -> Floats:
+def band_power(
+    samples: ArrayLike, window: ArrayLike, hop: int, filters: ArrayLike, *, centred: bool = False
+) -> Floats:
     samples, window, hop, filters = _arguments.band_power(samples, window, hop, filters)
+    _arguments.require_finite(samples=samples, window=window, filters=filters)
     if len(samples) < len(window):
         return np.empty((0, len(filters)), samples.dtype)
+    samples = samples - samples.mean() if centred else samples
     frames = np.lib.stride_tricks.sliding_window_view(samples, len(window))[::hop]
     spectrum = fft.rfft(frames * window, 2 * (filters.shape[1] - 1))
     return (spectrum.real**2 + spectrum.imag**2) @ filters.T

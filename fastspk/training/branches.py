@@ -1,14 +1,16 @@
 """Fitting an embedder's branches and its cohort to voices."""
 
 from collections.abc import Container, Iterator, Sequence
-from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastspk.frontend.augment import training_condition
+from fastspk._blocks import runs
+from fastspk._types import Integers
 from fastspk.frontend.bandwidth import NARROW, WIDE
+from fastspk.frontend.conditions import training_condition
 from fastspk.frontend.features import Features
+from fastspk.frontend.speech import Speech
 from fastspk.models.embedder import Branch, Embedder, Pooler
 from fastspk.models.network import FrameNetwork
 from fastspk.models.quantised import Quantised
@@ -25,7 +27,7 @@ _MICROPHONE_DB = 1.5
 _DIMENSIONS = {WIDE: 384, NARROW: 256}
 # How many times over the speech is degraded. Waveforms are slow, so for an encoder or many voices it is once.
 _ROUNDS, _MANY_VOICES = 3, 100
-_BATCH = 1024
+_BATCH = 256
 # The voices whose spread a space is damped by, how strongly, and how many of them are its cohort.
 _MEMBERS, _BETWEEN, _WITHIN, _COHORT = 3000, 0.2, 0.5, 1000
 # A cohort from the gallery itself is in its domain, so a smaller one will do.
@@ -55,16 +57,20 @@ class BranchTrainer:
         self._rng = np.random.default_rng(recipe.seed)
 
     def view(self, kind: str, projection: Any) -> View:
-        frames = ((voice, features.frames(kind)) for voice, features in self._features(1))
+        frames = (
+            pair
+            for labels, batch in self._batches(1)
+            for pair in zip(
+                labels, [part for features in batch for part in features.frames(kind).parts()], strict=True
+            )
+        )
         return train_view(frames, kind, projection, self._recipe.seed, self._recipe.backend)
 
     def branches(self, poolers: Sequence[Pooler]) -> list[Branch]:
         scatters: list[Scatter] = []
-        pooled = (
-            (voice, *(p.pool(features) for p in poolers)) for voice, features in self._features(self._rounds)
-        )
-        while batch := list(islice(pooled, _BATCH)):
-            labels, *vectors = map(np.array, zip(*batch, strict=True))
+        for labels, batch in self._batches(self._rounds):
+            pooled = ([pooler.pool(features) for pooler in poolers] for features in batch)
+            vectors = [np.concatenate(parts) for parts in zip(*pooled, strict=True)]
             scatters = scatters or [Scatter(len(self._voices), rows.shape[1]) for rows in vectors]
             for scatter, rows in zip(scatters, vectors, strict=True):
                 scatter.add(rows, labels)
@@ -77,11 +83,12 @@ class BranchTrainer:
             self._recipe.backend,
         )
         scatter = Scatter(len(self._voices), embedder.dimensions)
-        described = ((voice, embedder.describe(f)) for voice, f in self._features(self._rounds, set(members)))
-        while batch := list(islice(described, _BATCH)):
-            labels, descriptions = zip(*batch, strict=True)
-            scatter.add(embedder.embed(descriptions, backend), np.array(labels))
-        space, (_, between, within) = Space.plain(scatter.sums[members[:_COHORT]]), scatter.covariances()
+        for labels, batch in self._batches(self._rounds, set(members)):
+            scatter.add(embedder.embed(embedder.describe(batch), backend), labels)
+        space, (_, between, within) = (
+            Space.plain(scatter.totals()[1][members[:_COHORT]]),
+            scatter.covariances(),
+        )
         return space.damped(_BETWEEN * between + _WITHIN * within, backend) if damped else space
 
     def _branch(self, pooler: Pooler, scatter: Scatter) -> Branch:
@@ -94,11 +101,19 @@ class BranchTrainer:
         mean, axes = scatter.discriminant(_DIMENSIONS[self._bandwidth], setting.shrinkage)
         return Branch(pooler, mean, Quantised.of(axes), setting.weight, setting.noisy_weight)
 
-    def _features(self, rounds: int, only: Container[int] | None = None) -> Iterator[tuple[int, Features]]:
+    def _batches(
+        self, rounds: int, only: Container[int] | None = None
+    ) -> Iterator[tuple[Integers, Iterator[Features]]]:
+        """The voices and the features of some excerpts at a time."""
+        for run in runs(self._excerpts(rounds, only), _BATCH):
+            labels, excerpts = zip(*run, strict=True)
+            yield np.array(labels), self._recipe.features_of(excerpts, self._bandwidth)
+
+    def _excerpts(self, rounds: int, only: Container[int] | None) -> Iterator[tuple[int, Speech]]:
         for voice, excerpt in self._voices.excerpts(rounds):
             if only is not None and voice not in only:
                 continue
             if not self._clean:
                 condition = training_condition(self._rng, self._bandwidth, _MICROPHONE_DB)
                 excerpt = condition.apply(excerpt, self._rng, self._recipe.backend)
-            yield voice, self._recipe.features_of(excerpt, self._bandwidth)
+            yield voice, excerpt

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from fastspk._types import Floats
-from fastspk.frontend.augment import training_condition, with_babble
+from fastspk.frontend.augment import with_babble
 from fastspk.frontend.bandwidth import COLUMNS
 from fastspk.frontend.cepstra import log_spectra
+from fastspk.frontend.conditions import training_condition
 from fastspk.frontend.speech import Speech
 from fastspk.frontend.variants import SPEEDS, with_formants_scaled
 from fastspk.reference.network import network_input
@@ -41,7 +42,7 @@ def _example(
         power = with_babble(power, others, rng.uniform(6, 25), rng)
     power = training_condition(rng, bandwidth, _MICROPHONE_DB).apply(Speech(power), rng, backend).power
 
-    spectra = log_spectra(power, COLUMNS[bandwidth], backend)
+    spectra = log_spectra([power], COLUMNS[bandwidth], backend)
     bands = spectra.values.shape[1]
     middle, half = rng.integers(bands), int(rng.uniform(0, _BLANK * bands / 2))
     spectra.values[:, max(middle - half, 0) : middle + half] = 0

@@ -10,6 +10,7 @@ import numpy as np
 from fastspk import projection as projections
 from fastspk._types import Floats
 from fastspk.estimator import sample_rows
+from fastspk.frontend.stacked import Stacked
 from fastspk.models.mixture import GaussianMixture
 from fastspk.models.supervector import FrameTransform, View
 
@@ -56,7 +57,8 @@ def train_view(
 ) -> View:
     """From (voice, frames) pairs. `projection` is a name, None or an estimator, which is copied."""
     voices, blocks = zip(*excerpts, strict=True)
-    labels, frames = np.repeat(voices, [len(block) for block in blocks]), np.concatenate(blocks)
+    frames, lengths = stacked = Stacked.of(blocks)
+    labels = np.repeat(voices, lengths)
     rng = np.random.default_rng(seed)
     spread = sample_rows(frames, _FRAMES, rng)
     precision = 1 / np.maximum(spread.std(axis=0, dtype=float), 1e-6).astype(np.float32)
@@ -64,7 +66,7 @@ def train_view(
     transform = FrameTransform(kind, mean, precision, projection == "mpca", None)
 
     chosen = np.sort(rng.permutation(len(frames))[:_FRAMES])
-    rows = transform.standardised(frames)[chosen]
+    rows = transform.standardised(stacked)[chosen]
     if projection is not None:
         kept = round(frames.shape[1] * (_CEPSTRA_KEPT if kind == "cepstra" else 1))
         estimator = new_projection(projection, kind, frames.shape[1], kept, len(rows), seed, backend)

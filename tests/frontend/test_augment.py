@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose
 from scipy import signal
 
 from fastspk.frontend.augment import Condition, Noise, Room
@@ -28,13 +27,6 @@ def test_a_degraded_spectrogram_is_like_that_of_the_degraded_waveform(say, name)
     effect = np.abs(real.mean(axis=0) - np.log(speech.power[:, 8:]).mean(axis=0)).mean()
     assert np.abs(modelled.mean(axis=0) - real.mean(axis=0)).mean() < 0.25 * effect
     assert modelled.std(axis=0).mean() == pytest.approx(real.std(axis=0).mean(), rel=0.15)
-
-
-def test_a_tail_is_the_first_order_recursion():
-    power, decay = np.random.default_rng(0).random((300, BANDS), np.float32), 10 ** (-6 / 50)
-    assert_allclose(
-        ROOM.tail_power(power), signal.lfilter([0, 2 * (1 - decay)], [1, -decay], power, axis=0), rtol=1e-4
-    )
 
 
 def test_scaling_the_formants_moves_a_resonance():

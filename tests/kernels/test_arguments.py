@@ -10,6 +10,7 @@ import fastspk.kernels
 import fastspk.reference
 
 X, NAN, BINS = np.ones((4, 3)), np.full((4, 4), np.nan), np.ones((2, 17))
+WIDE = np.ones((4, 21))
 STEP = {"step": 1, "alpha": 1}
 
 
@@ -33,6 +34,10 @@ STEP = {"step": 1, "alpha": 1}
         ("gmm_log_likelihood", (X, np.ones(3), X, X), {}, "weights must have shape"),
         ("gmm_log_likelihood", (X, np.zeros(4), X, X), {}, "not all 0"),
         ("gmm_log_likelihood", (X, np.ones(4), X, 0 * X), {}, "variances must be above 0"),
+        ("gmm_supervector", (X, [1, 2], np.ones(4), X, X), {"relevance": 1}, "add up to the 4 rows"),
+        ("log_spectra", (X, [4, 0], np.ones(3), 0.5), {}, "lengths must be whole numbers from 1 up"),
+        ("cepstra", (X, [4], [4], np.eye(3), 1), {}, "frames must be row indices"),
+        ("quantised_product", (np.ones((1, 1 << 18)), np.ones((1, 1 << 18), np.int8), [1]), {}, "131,072"),
         ("band_power", (np.ones(99), np.ones(33), 1, BINS), {}, "window"),
         ("band_power", (np.ones(99), np.ones(9), 0, BINS), {}, "hop"),
         ("band_power", (np.ones(99), np.ones(9), 1, np.ones((2, 20))), {}, "filters"),
@@ -41,6 +46,28 @@ STEP = {"step": 1, "alpha": 1}
 def test_bad_arguments_are_named(kernels, name, arguments, keywords, message):
     with pytest.raises(ValueError, match=message):
         getattr(kernels, name)(*arguments, **keywords)
+
+
+@pytest.mark.parametrize("fault", [np.nan, np.inf, -np.inf])
+@pytest.mark.parametrize(
+    ("name", "arguments", "keywords"),
+    [
+        ("rbf_gram", {"X": WIDE, "Y": WIDE}, {"gamma": 1}),
+        ("rbf_project", {"X": WIDE, "basis": WIDE, "coefficients": X}, {"gamma": 1}),
+        ("fobos_step", {"W": WIDE, "X": WIDE}, STEP | {"y": [0] * 4}),
+        ("gmm_statistics", {"X": WIDE, "weights": np.ones(4), "means": WIDE, "variances": WIDE}, {}),
+        ("quantised_product", {"X": WIDE, "scales": np.ones(4)}, {"codes": WIDE.astype(np.int8)}),
+        ("band_power", {"samples": np.ones(99), "window": np.ones(9), "filters": BINS}, {"hop": 1}),
+        ("log_spectra", {"power": WIDE}, {"lengths": [4], "gains": WIDE[0], "loud": 0.5}),
+    ],
+)
+def test_a_value_that_is_not_finite_is_found_anywhere(kernels, dtype, name, arguments, keywords, fault):
+    for culprit, array in arguments.items():
+        for place in (0, array.size // 2, -1):
+            arrays = {key: value.astype(dtype) for key, value in arguments.items()}
+            arrays[culprit].flat[place] = fault
+            with pytest.raises(ValueError, match=f"^{culprit} holds NaN or infinity"):
+                getattr(kernels, name)(**arrays, **keywords)
 
 
 @pytest.mark.parametrize("name", fastspk.reference.__all__)

@@ -25,3 +25,9 @@ def test_matches_librosa(kernels, dtype, tolerance, rng):
 
 def test_a_signal_shorter_than_the_window_has_no_frames(kernels):
     assert kernels.band_power(np.ones(20), np.ones(21), 5, np.ones((3, 17))).shape == (0, 3)
+
+
+def test_centring_removes_an_offset(kernels, dtype, rng):
+    samples, rest = rng.standard_normal(rng.integers(32, 900)), (np.hanning(30), 7, np.eye(17))
+    centred = kernels.band_power((samples + 5).astype(dtype), *rest, centred=True)
+    assert_allclose(centred, kernels.band_power(samples - samples.mean(), *rest), rtol=1e-3, atol=1e-3)

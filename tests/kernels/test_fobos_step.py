@@ -36,3 +36,13 @@ def test_single_rows_follow_scikit_learn(kernels):
         W = kernels.fobos_step(W, X[row : row + 1], y[row : row + 1], step=0.1, alpha=0)
     peer = SGDClassifier(penalty=None, learning_rate="constant", eta0=0.1, fit_intercept=False, shuffle=False)
     assert_allclose(W, peer.partial_fit(X, y, classes=range(3)).coef_, atol=1e-12)
+
+
+def test_margins_just_off_one_fall_on_their_own_side(kernels, rng):
+    x = rng.standard_normal(64)
+    across = rng.standard_normal((40, 64))
+    across -= np.outer(across @ x, x) / (x @ x)
+    gaps = rng.choice([-1e-4, 1e-4], 40)
+    W = across + np.outer(gaps - 1, x) / (x @ x)
+    stepped = kernels.fobos_step(W.astype(np.float32), x[None].astype(np.float32), [0], step=1, alpha=0)
+    assert_allclose(stepped[1:], (W - np.outer(gaps > 0, x))[1:], atol=1e-5)

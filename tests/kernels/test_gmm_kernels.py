@@ -40,7 +40,9 @@ def test_likelihoods_posteriors_and_statistics_match_scipy(kernels, dtype, toler
     assert second.size == 0
     shifts = first / (sums[0][:, None] + 3) * np.sqrt(weights[:, None].astype(float) / variances)
     assert_allclose(
-        kernels.gmm_supervector(*arrays, relevance=3), shifts / np.linalg.norm(shifts), atol=tolerance
+        kernels.gmm_supervector(arrays[0], [len(arrays[0])], *arrays[1:], relevance=3)[0],
+        shifts.ravel() / np.linalg.norm(shifts),
+        atol=tolerance,
     )
 
 

@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+from fastspk.kernels import quantised_product
+
 
 @pytest.mark.parametrize("rows", [1, 5, 6, 70])
 def test_matches_exact_integers(kernels, dtype, tolerance, rng, rows):
@@ -10,4 +12,17 @@ def test_matches_exact_integers(kernels, dtype, tolerance, rng, rows):
     scales = rng.random(m) / 1e4
     product = kernels.quantised_product(X.astype(dtype), codes.astype(np.int8), scales)
     assert product.dtype == dtype
-    assert_allclose(product, X @ codes.T * scales, atol=tolerance)
+    lengths = np.outer(np.linalg.norm(X, axis=1), np.linalg.norm(codes, axis=1) * scales)
+    assert (np.abs(product - X @ codes.T * scales) <= 2.5 * tolerance * lengths).all()
+
+
+@pytest.mark.parametrize("size", [0, 1e-30, 1, 1e30])
+def test_the_largest_sums_hold_at_any_scale(kernels, size):
+    X, codes = np.full((1, 1 << 17), size, np.float32), np.full((1, 1 << 17), -128, np.int8)
+    assert_allclose(kernels.quantised_product(X, codes, [1]), size * -(2.0**24), rtol=1e-2)
+
+
+def test_a_row_gives_the_same_bits_alone_and_in_a_batch(dtype, rng):
+    X, codes = rng.standard_normal((55, 300)).astype(dtype), rng.integers(-128, 128, (21, 300), np.int8)
+    alone = [quantised_product(row[None], codes, np.ones(21))[0] for row in X]
+    assert np.array_equal(quantised_product(X, codes, np.ones(21)), alone)

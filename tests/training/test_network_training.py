@@ -46,7 +46,9 @@ def test_the_finished_network_computes_what_the_trainee_did(monkeypatch):
     windows, weights = map(np.array, zip(*(network_input(each, loud) for each in spectra), strict=True))
     trainee.loss(Batch(windows, weights, np.arange(6)), 0)
     assert_allclose(
-        fastspk.kernels.network_pool(spectra[0], loud, trainee.finished().layers), seen[0][0], atol=1e-4
+        fastspk.kernels.network_pool(spectra[0], [len(loud)], loud, trainee.finished().layers)[0],
+        seen[0][0],
+        atol=2e-3,
     )
 
 

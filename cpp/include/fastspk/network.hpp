@@ -22,10 +22,11 @@ struct Layer {
   Span<const T> bias;
 };
 
-// Half of the loud frames' mean is taken from the spectra, of which there are kField or more. `out` gets each
-// last unit's mean, then its root mean square, over the positions whose middle frame is loud, or else all.
+// Half of the loud frames' mean is taken from the spectra, of which a stretch has kField or more. Its row of
+// `out` gets each last unit's mean, then its root mean square, over the positions whose middle frame is loud,
+// or else all.
 template <typename T>
-void network_pool(Matrix<const T> spectra, Span<const bool> loud, std::array<Layer<T>, 3> layers,
-                  Span<T> out);
+void network_pool(Matrix<const T> spectra, Lengths lengths, Span<const bool> loud,
+                  std::array<Layer<T>, 3> layers, Matrix<T> out);
 
 }  // namespace fastspk

@@ -3,16 +3,19 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
+#include <numeric>
 #include <stdexcept>
+#include <vector>
 
 #include "simd/log.hpp"
 #include "simd/product.hpp"
 
 namespace fastspk::FASTSPK_LEVEL {
 
+// Returns the contrast.
 template <typename T>
-double log_spectra(Matrix<const T> power, Span<const T> gains, double loud, Matrix<T> values,
-                   Span<T> loudness) {
+T stretch_log_spectra(Matrix<const T> power, Span<const T> gains, double loud, Matrix<T> values,
+                      T* loudness) {
   constexpr double kFloor = 1e-7;
   const Index frames = power.rows, bands = power.cols, size = frames * bands;
   Block<T> energy(1, frames), levels(1, frames), average(1, bands), rest(1, 1);
@@ -59,20 +62,31 @@ double log_spectra(Matrix<const T> power, Span<const T> gains, double loud, Matr
   return range;
 }
 
+template <typename T>
+void log_spectra(Matrix<const T> power, Lengths lengths, Span<const T> gains, double loud, Matrix<T> values,
+                 Span<T> loudness, Span<T> contrasts) {
+  for (Index s = 0, first = 0; s < lengths.size; first += lengths[s++]) {
+    contrasts[s] = stretch_log_spectra(power.slice(first, lengths[s]), gains, loud,
+                                       values.slice(first, lengths[s]), loudness.data + first);
+  }
+}
+
 // The transform is linear, so slopes are taken of the spectra, and only at the frames that are wanted.
 template <typename T>
-void cepstra(Matrix<const T> spectra, Span<const std::int64_t> frames, Matrix<const T> transform,
-             Matrix<T> out) {
+void cepstra(Matrix<const T> spectra, Lengths lengths, Span<const std::int64_t> frames,
+             Matrix<const T> transform, Matrix<T> out) {
   constexpr Index kRows = 48;
   const Index bands = spectra.cols, statics = transform.cols, slopes = out.cols - statics;
   Block<T> panel(bands, statics), rows(kRows, bands), changes(kRows, bands), products(kRows, statics);
   copy_rows(rows_of(transform), bands, statics, panel);
+  std::vector<Index> edges(lengths.size + 1);
+  std::partial_sum(lengths.data, lengths.data + lengths.size, edges.begin() + 1);
   for (Index first = 0; first < frames.size; first += kRows) {
     const Index count = std::min(kRows, frames.size - first);
     for (Index i = 0; i < count; ++i) {
-      const auto at = [&](Index lag) {
-        return spectra[std::clamp<Index>(frames[first + i] + lag, 0, spectra.rows - 1)];
-      };
+      const Index frame = frames[first + i];
+      const auto end = std::upper_bound(edges.begin(), edges.end(), frame);
+      const auto at = [&](Index lag) { return spectra[std::clamp(frame + lag, end[-1], end[0] - 1)]; };
       const T *before2 = at(-2), *before = at(-1), *after = at(1), *after2 = at(2);
       T* __restrict change = changes[i];
       std::copy_n(at(0), bands, rows[i]);

@@ -1,6 +1,6 @@
-// All eigenpairs of a small symmetric matrix: Householder reduction, then implicit QR with Wilkinson's
-// shift (Golub and Van Loan, Matrix Computations, section 8.3). Vectors are rows, so every loop is
-// contiguous.
+// The eigenpairs of a small symmetric matrix: Householder reduction, then implicit QR with Wilkinson's
+// shift (Golub and Van Loan, Matrix Computations, section 8.3). Both are recorded, and played back on only
+// the vectors that are wanted.
 #pragma once
 
 #include <cmath>
@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "fastspk/lanczos.hpp"
-#include "simd/block.hpp"
+#include "simd/product.hpp"
 
 namespace fastspk::FASTSPK_LEVEL {
 
@@ -17,7 +17,7 @@ class DenseEigen {
  public:
   // The entries of `matrix` must be near enough to 1 that their squares are in range.
   DenseEigen(Rows<const double> matrix, Index size)
-      : size_(size), vectors_(size, size), diagonal_(size), coupling_(size), order_(size) {
+      : size_(size), reflections_(size, size), diagonal_(size), coupling_(size), order_(size) {
     tridiagonalise(matrix);
     diagonalise();
     std::iota(order_.begin(), order_.end(), 0);
@@ -27,15 +27,39 @@ class DenseEigen {
 
   // Rank 0 is the largest.
   double value(Index rank) const { return diagonal_[order_[rank]]; }
-  const double* vector(Index rank) const { return vectors_[order_[rank]]; }
   double spectral_radius() const { return std::max(value(0), -value(size_ - 1)); }
 
+  // The (size, count) leading eigenvectors, as columns.
+  Block<double> vectors(Index count) const {
+    Block<double> z(size_, count), overlaps(1, count);
+    for (Index rank = 0; rank < count; ++rank) z[order_[rank]][rank] = 1;
+    for (auto turn = rotations_.rbegin(); turn != rotations_.rend(); ++turn) {
+      const auto [row, c, s] = *turn;
+      double *upper = z[row], *lower = z[row + 1];
+      for (Index j = 0; j < count; j += kLanes<double>) {
+        const Vec<double> u = load(upper + j), l = load(lower + j);
+        store(upper + j, c * u - s * l);
+        store(lower + j, c * l + s * u);
+      }
+    }
+    for (Index i = 1; i < size_; ++i) {
+      multiply(reflections_.from(i).view(), 1, i, count, z.view(), overlaps);
+      for (Index j = 0; j < i; ++j) add_scaled(z[j], overlaps[0], -reflections_[i][j], z.stride);
+    }
+    return z;
+  }
+
  private:
+  struct Rotation {
+    Index row;
+    double cosine, sine;
+  };
   static constexpr double kEpsilon = std::numeric_limits<double>::epsilon();
 
   // From the last row up, a reflection I - v v' clears each row left of its subdiagonal.
   void tridiagonalise(Rows<const double> matrix) {
-    Block<double> a(size_, size_), work(1, size_);
+    const Rows<double> a = reflections_;
+    Block<double> work(1, size_);
     copy_rows(matrix, size_, size_, a);
     double* w = work[0];
     for (Index i = size_ - 1; i >= 0; --i) {
@@ -52,19 +76,13 @@ class DenseEigen {
       v[i - 1] -= coupling_[i - 1];
       const double scale = 1 / std::sqrt(norm * std::abs(v[i - 1]));
       for (Index j = 0; j < i; ++j) v[j] *= scale;
-      for (Index j = 0; j < i; ++j) w[j] = dot(a[j], v, padded);
+      multiply(a.from(i).view(), 1, i, i, a.view(), work);
       add_scaled(w, v, -dot(w, v, padded) / 2, padded);
       for (Index j = 0; j < i; ++j) {
         const double vj = v[j], wj = w[j];
         for (Index k = 0; k < padded; k += kLanes<double>)
           store(a[j] + k, load(a[j] + k) - vj * load(w + k) - wj * load(v + k));
       }
-    }
-    // The product of the reflections, smallest first, so that each touches only a leading block.
-    for (Index i = 0; i < size_; ++i) {
-      const Index padded = whole_vectors<double>(i);
-      for (Index j = 0; j < i; ++j) add_scaled(vectors_[j], a[i], -dot(vectors_[j], a[i], padded), padded);
-      vectors_[i][i] = 1;
     }
   }
 
@@ -73,6 +91,7 @@ class DenseEigen {
     constexpr Index kMaxSweepsEach = 40;
     double norm = 0;
     for (Index i = 0; i < size_; ++i) norm = std::max(norm, std::abs(diagonal_[i]) + std::abs(coupling_[i]));
+    rotations_.reserve(size_ * size_);
     Index sweeps = 0;
     for (Index last = size_ - 1; last > 0;) {
       Index first = last;
@@ -107,17 +126,13 @@ class DenseEigen {
         bulge = s * e[i + 1];
         e[i + 1] *= c;
       }
-      double *upper = vectors_[i], *lower = vectors_[i + 1];
-      for (Index j = 0, width = vectors_.stride; j < width; j += kLanes<double>) {
-        const Vec<double> u = load(upper + j), l = load(lower + j);
-        store(upper + j, c * u + s * l);
-        store(lower + j, c * l - s * u);
-      }
+      rotations_.push_back({i, c, s});
     }
   }
 
   Index size_;
-  Block<double> vectors_;
+  Block<double> reflections_;
+  std::vector<Rotation> rotations_;
   std::vector<double> diagonal_, coupling_;
   std::vector<Index> order_;
 };

@@ -110,6 +110,8 @@ class MixtureScorer {
   }
 
   const T* centre() const { return centre_[0]; }
+  Rows<const T> scales() const { return scales_.view(); }
+  Rows<const T> shifts() const { return shifts_.view(); }
 
  private:
   Index components_, dimensions_, count_ = 0;
@@ -137,69 +139,101 @@ void gmm_posteriors(Matrix<const T> x, Mixture<T> mixture, Matrix<T> out) {
   }
 }
 
+// Posterior-weighted sums, in T, of 1 and of the rows about the scorer's centre, then of their squares.
 template <typename T>
-double gmm_statistics(Matrix<const T> x, Mixture<T> mixture, Moments out) {
-  const Index components = mixture.means.rows, dimensions = x.cols;
-  const bool squares = out.second.cols > 0;
-  const Index width = squares ? 2 * dimensions : dimensions;
-  MixtureScorer<T> scorer(mixture);
-  const T* centre = scorer.centre();
-  // Sums stay in T for this many rows, and then join the totals in double.
-  constexpr Index kRun = 8 * kPanelWidth;
-  Block<T> powers(kPanelWidth, width), run_sums(components, width), run_counts(components, kLanes<T>);
-  Block<double> sums(components, width);
-  std::fill_n(out.counts.data, components, 0.0);
-  double log_likelihood = 0;
+class MomentSums {
+ public:
+  MomentSums(Index components, Index dimensions, bool squares)
+      : components_(components),
+        width_(squares ? 2 * dimensions : dimensions),
+        powers_(kPanelWidth, width_),
+        sums_(components, width_),
+        counts_(components, kLanes<T>) {}
 
-  for (Index first = 0; first < x.rows; first += kPanelWidth) {
-    const Index count = std::min(kPanelWidth, x.rows - first);
-    scorer.score(rows_of(x).from(first), count);
-    log_likelihood += scorer.total_log_likelihood();
-    const Rows<const T> posteriors = scorer.posteriors();
-    for (Index j = 0; j < count; ++j) {
-      for_each_vector<T>(dimensions, [&](Index d, auto lanes) {
-        const auto centred = lanes.load(x[first + j] + d) - lanes.load(centre + d);
-        lanes.store(powers[j] + d, centred);
-        if (squares) lanes.store(powers[j] + dimensions + d, centred * centred);
-      });
-    }
-    const bool starts_run = first % kRun == 0;
-    multiply(posteriors, components, count, width, powers.view(), run_sums,
-             starts_run ? Output::overwrite : Output::add);
-    for (Index k = 0; k < components; ++k) {
-      Vec<T> mass = starts_run ? Vec<T>{} : load(run_counts[k]);
-      for (Index j = 0; j < count; j += kLanes<T>) mass += load(posteriors[k] + j);
-      store(run_counts[k], mass);
-    }
-    if ((first + count) % kRun != 0 && first + count < x.rows) continue;
-    for (Index k = 0; k < components; ++k) {
-      out.counts[k] += sum_lanes<T>(load(run_counts[k]));
-      for (Index d = 0; d < sums.stride; ++d) sums[k][d] += run_sums[k][d];
+  // Starts afresh with one or more rows, and calls scored() after the scorer has taken each panel of them.
+  template <typename Scored>
+  void gather(MixtureScorer<T>& scorer, Matrix<const T> x, Scored scored) {
+    const T* centre = scorer.centre();
+    for (Index first = 0; first < x.rows; first += kPanelWidth) {
+      const Index count = std::min(kPanelWidth, x.rows - first);
+      scorer.score(rows_of(x).from(first), count);
+      scored();
+      const Rows<const T> posteriors = scorer.posteriors();
+      for (Index j = 0; j < count; ++j) {
+        for_each_vector<T>(x.cols, [&, row = x[first + j], powers = powers_[j]](Index d, auto lanes) {
+          const auto centred = lanes.load(row + d) - lanes.load(centre + d);
+          lanes.store(powers + d, centred);
+          if (width_ > x.cols) lanes.store(powers + x.cols + d, centred * centred);
+        });
+      }
+      multiply(posteriors, components_, count, width_, powers_.view(), sums_,
+               first ? Output::add : Output::overwrite);
+      for (Index k = 0; k < components_; ++k) {
+        Vec<T> mass = first ? load(counts_[k]) : Vec<T>{};
+        for (Index j = 0; j < count; j += kLanes<T>) mass += load(posteriors[k] + j);
+        store(counts_[k], mass);
+      }
     }
   }
-  // The sums are about the common centre: move them to each component's mean.
-  for (Index k = 0; k < components; ++k) {
-    for (Index d = 0; d < dimensions; ++d) {
-      const double offset = double{mixture.means[k][d]} - centre[d];
-      out.first[k][d] = sums[k][d] - out.counts[k] * offset;
-      if (squares) out.second[k][d] = sums[k][dimensions + d] - offset * (sums[k][d] + out.first[k][d]);
+
+  T count(Index component) const { return sum_lanes<T>(load(counts_[component])); }
+  const T* sums(Index component) const { return sums_[component]; }
+
+ private:
+  Index components_, width_;
+  Block<T> powers_, sums_, counts_;
+};
+
+template <typename T>
+double gmm_statistics(Matrix<const T> x, Mixture<T> mixture, Moments out) {
+  // Sums stay in T for this many rows, and then join the totals in double.
+  constexpr Index kRun = 8 * kPanelWidth;
+  const Index components = mixture.means.rows, dimensions = x.cols;
+  const bool squares = out.second.cols > 0;
+  MixtureScorer<T> scorer(mixture);
+  MomentSums<T> run(components, dimensions, squares);
+  std::fill_n(out.counts.data, components, 0.0);
+  for (const Matrix<double> totals : {out.first, out.second})
+    std::fill_n(totals.data, components * totals.cols, 0.0);
+  double log_likelihood = 0;
+
+  for (Index first = 0; first < x.rows; first += kRun) {
+    run.gather(scorer, x.slice(first, std::min(kRun, x.rows - first)),
+               [&] { log_likelihood += scorer.total_log_likelihood(); });
+    for (Index k = 0; k < components; ++k) {
+      // The sums are about the common centre: move them to the component's mean.
+      const double count = run.count(k);
+      const T *sums = run.sums(k), *means = mixture.means[k], *centre = scorer.centre();
+      out.counts[k] += count;
+      for (Index d = 0; d < dimensions; ++d) {
+        const double offset = double{means[d]} - centre[d], moved = sums[d] - count * offset;
+        out.first[k][d] += moved;
+        if (squares) out.second[k][d] += sums[dimensions + d] - offset * (sums[d] + moved);
+      }
     }
   }
   return log_likelihood;
 }
 
 template <typename T>
-void gmm_supervector(Matrix<const T> x, Mixture<T> mixture, double relevance, Matrix<T> out) {
-  const Index size = out.rows * out.cols;
-  Block<double> counts(1, out.rows), first(1, size);
-  FASTSPK_LEVEL::gmm_statistics(x, mixture, {{counts[0], out.rows}, {first[0], out.rows, out.cols}, {}});
-  for (Index k = 0; k < out.rows; ++k) {
-    const double gain = std::sqrt(mixture.weights[k]) / (counts[0][k] + relevance);
-    for (Index d = 0; d < out.cols; ++d) out[k][d] = static_cast<T>(gain * first[0][k * out.cols + d]);
+void gmm_supervector(Matrix<const T> x, Lengths lengths, Mixture<T> mixture, double relevance,
+                     Matrix<T> out) {
+  MixtureScorer<T> scorer(mixture);
+  MomentSums<T> moments(mixture.means.rows, x.cols, false);
+  for (Index s = 0, first = 0; s < lengths.size; first += lengths[s++]) {
+    moments.gather(scorer, x.slice(first, lengths[s]), [] {});
+    for (Index k = 0; k < mixture.means.rows; ++k) {
+      const T count = moments.count(k), gain = std::sqrt(mixture.weights[k]) / (count + T(relevance));
+      // The scorer's scales are 1 / sqrt(variance) but for a common factor, which the length takes out.
+      const T *sums = moments.sums(k), *scales = scorer.scales()[k], *shifts = scorer.shifts()[k];
+      for_each_vector<T>(x.cols, [=, to = out[s] + k * x.cols](Index d, auto lanes) {
+        lanes.store(to + d,
+                    gain * (lanes.load(scales + d) * lanes.load(sums + d) - count * lanes.load(shifts + d)));
+      });
+    }
+    const T scale = 1 / (std::sqrt(dot<T>(out[s], out[s], out.cols)) + std::numeric_limits<float>::min());
+    for (Index i = 0; i < out.cols; ++i) out[s][i] *= scale;
   }
-  for (Index i = 0; i < size; ++i) out.data[i] /= std::sqrt(mixture.variances.data[i]);
-  const T scale = 1 / (std::sqrt(dot<T>(out.data, out.data, size)) + std::numeric_limits<float>::min());
-  for (Index i = 0; i < size; ++i) out.data[i] *= scale;
 }
 
 }  // namespace fastspk::FASTSPK_LEVEL

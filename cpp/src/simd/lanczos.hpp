@@ -54,21 +54,26 @@ class BlockLanczos {
   void solve(Span<T> values, Matrix<T> vectors, int max_restarts) {
     for (Index i = 0; i < block_; ++i) randomise(basis_[i]);
     orthonormalise_next();
+    Index hopeful = 2 * wanted_;
     for (int restarts = 0;;) {
-      // Checking costs size^3, so it waits until the products have cost about as much.
+      // A check costs size^3. It waits until the products have cost much more, or it stands to succeed.
       double work = 0;
       do {
         extend();
         work += static_cast<double>(n_) * n_ * block_;
-      } while (!full() && (size_ < 2 * wanted_ || work < kCheckCost * size_ * size_ * size_));
+      } while (!full() && size_ < hopeful &&
+               (size_ < 2 * wanted_ || work < kCheckCost * size_ * size_ * size_));
 
       const DenseEigen ritz(projected_.view(), size_);
-      if (converged(ritz)) {
+      const Block<double> leading = ritz.vectors(wanted_);
+      const Index missing = unconverged(leading.view(), ritz.spectral_radius());
+      if (missing == 0) {
         for (Index i = 0; i < wanted_; ++i) values[i] = static_cast<T>(ritz.value(i) / scale_);
-        copy_rows(ritz_vectors(ritz, wanted_).view(), wanted_, n_, rows_of(vectors));
+        copy_rows(ritz_vectors(leading.view(), wanted_).view(), wanted_, n_, rows_of(vectors));
         radius_ = ritz.spectral_radius() / scale_;
         return;
       }
+      hopeful = size_ + kVectorsPerPair * missing + kSpareBlocks * block_;
       if (!full()) continue;
       if (restarts++ >= max_restarts) {
         throw ConvergenceError("Lanczos did not converge in " + std::to_string(max_restarts) + " restarts");
@@ -90,8 +95,10 @@ class BlockLanczos {
 
  private:
   static constexpr double kCheckCost = 60;
+  // On Gram matrices, about what it takes for the pairs that are missing to converge.
+  static constexpr Index kVectorsPerPair = 2, kSpareBlocks = 2;
   // Rows a power of two apart would all fall in one cache set.
-  static constexpr Index kSkew = 64 / sizeof(T);
+  static constexpr Index kSkew = kCacheLine / sizeof(T);
 
   bool full() const { return size_ + block_ > capacity_; }
 
@@ -150,28 +157,31 @@ class BlockLanczos {
   }
 
   // A V' s - value V' s is what the last block's part of s leaks into the next block.
-  bool converged(const DenseEigen& ritz) const {
+  Index unconverged(Rows<const double> leading, double radius) const {
+    Index count = 0;
     for (Index rank = 0; rank < wanted_; ++rank) {
-      const double* tail = ritz.vector(rank) + size_ - block_;
       double squares = 0;
-      for (Index i = 0; i < block_; ++i)
-        squares += std::pow(std::inner_product(tail, tail + block_, leak_[i], 0.0), 2);
-      if (std::sqrt(squares) > kTolerance<T> * ritz.spectral_radius()) return false;
+      for (Index i = 0; i < block_; ++i) {
+        double leak = 0;
+        for (Index j = 0; j < block_; ++j) leak += leak_[i][j] * leading[size_ - block_ + j][rank];
+        squares += leak * leak;
+      }
+      count += std::sqrt(squares) > kTolerance<T> * radius;
     }
-    return true;
+    return count;
   }
 
-  Block<T> ritz_vectors(const DenseEigen& ritz, Index count) const {
-    Block<T> rotation(count, size_), vectors(count, n_);
-    for (Index rank = 0; rank < count; ++rank) std::copy_n(ritz.vector(rank), size_, rotation[rank]);
-    multiply(rotation.view(), count, size_, n_, basis_.view(), vectors);
+  Block<T> ritz_vectors(Rows<const double> leading, Index count) const {
+    Block<T> rotation(size_, count), vectors(count, n_);
+    for (Index i = 0; i < size_; ++i) std::copy_n(leading[i], count, rotation[i]);
+    multiply_transposed(rotation.view(), count, size_, n_, basis_.view(), vectors);
     return vectors;
   }
 
   // Keeps the best Ritz vectors, and some beyond the wanted ones to widen the gap that sets the pace.
   void restart(const DenseEigen& ritz) {
     const Index kept = wanted_ + (capacity_ - wanted_) / 4;
-    copy_rows(ritz_vectors(ritz, kept).view(), kept, n_, basis_);
+    copy_rows(ritz_vectors(ritz.vectors(kept).view(), kept).view(), kept, n_, basis_);
     copy_rows(basis_.from(size_).view(), block_, n_, basis_.from(kept));
     std::fill(projected_[0], projected_[capacity_], 0.0);
     for (Index rank = 0; rank < kept; ++rank) projected_[rank][rank] = ritz.value(rank);
@@ -195,9 +205,10 @@ void solve_densely(Matrix<const T> a, Span<T> values, Matrix<T> vectors) {
     for (Index j = 0; j <= i; ++j) scaled[i][j] = scaled[j][i] = a[i][j] * scale;
   }
   const DenseEigen eigen(scaled.view(), a.rows);
+  const Block<double> columns = eigen.vectors(values.size);
   for (Index rank = 0; rank < values.size; ++rank) {
     values[rank] = static_cast<T>(eigen.value(rank) / scale);
-    std::copy_n(eigen.vector(rank), a.rows, vectors[rank]);
+    for (Index i = 0; i < a.rows; ++i) vectors[rank][i] = static_cast<T>(columns[i][rank]);
   }
 }
 

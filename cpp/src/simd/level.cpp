@@ -16,7 +16,7 @@ template <typename T>
 constexpr Kernels<T> kKernels{rbf_gram<T>,     rbf_project<T>,        double_center<T>,  top_eigenpairs<T>,
                               fobos_step<T>,   gmm_log_likelihood<T>, gmm_posteriors<T>, gmm_statistics<T>,
                               band_power<T>,   quantised_product<T>,  log_spectra<T>,    cepstra<T>,
-                              network_pool<T>, gmm_supervector<T>};
+                              network_pool<T>, gmm_supervector<T>,    all_finite<T>};
 
 const Level level{kKernels<float>, kKernels<double>};
 

@@ -4,7 +4,7 @@
 // numbers are broadcast. So a model is read where it lies, and no odd dimension wastes lanes.
 #pragma once
 
-#include "simd/block.hpp"
+#include "simd/words.hpp"
 
 namespace fastspk::FASTSPK_LEVEL {
 
@@ -24,7 +24,7 @@ struct ProductTerm {
   Index depth_stride;
 
   FASTSPK_INLINE Vec<T> operator()(Vec<T> sum, Index row, Index i, Vec<T> x) const {
-    return sum + left[row * row_stride + i * depth_stride] * x;
+    return multiply_add(sum, splat(left[row * row_stride + i * depth_stride]), x);
   }
 };
 
@@ -107,10 +107,7 @@ void dot_tile(Rows<const T> few, Rows<const T> many, Index length, Rows<T> out) 
     }
   }
   FASTSPK_UNROLL
-  for (int f = 0; f < Few; ++f) {
-    FASTSPK_UNROLL
-    for (int m = 0; m < Many; ++m) out[f][m] = sum_lanes<T>(sums[f][m]);
-  }
+  for (int f = 0; f < Few; ++f) sum_each<T>(sums[f], out[f]);
   for (; i < length; ++i) {
     for (int f = 0; f < Few; ++f) {
       for (int m = 0; m < Many; ++m) out[f][m] += few[f][i] * many[m][i];

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cmath>
+#include <numeric>
 #include <vector>
 
 #include "fastspk/spectrum.hpp"
@@ -110,12 +111,11 @@ struct SparseFilters {
     for (Index band = 0; band < filters.rows; ++band) {
       for (Index first = 0; first < filters.cols; first += kLanes<T>) {
         // The last bin is alone in its vector.
-        std::uint64_t bits = first + 1 == filters.cols ? filters[band][first] != 0
-                                                       : lane_bits<T>(load(filters[band] + first) != 0);
-        for (; bits != 0; bits &= bits - 1) {
-          const Index bin = first + __builtin_ctzll(bits);
-          taps.push_back({spectrum.row(bin), filters[band][bin]});
-        }
+        const std::uint64_t bits = first + 1 == filters.cols ? filters[band][first] != 0
+                                                             : lane_bits<T>(load(filters[band] + first) != 0);
+        for_each_bit(bits, [&](int lane) {
+          taps.push_back({spectrum.row(first + lane), filters[band][first + lane]});
+        });
       }
       ends.push_back(taps.size());
     }
@@ -131,20 +131,34 @@ struct SparseFilters {
   }
 };
 
+// In double, so that a constant signal is exactly its own mean.
+template <typename T>
+T mean_of(Span<const T> samples) {
+  constexpr Index kPartials = 4 * kLanes<double>;
+  double partials[kPartials] = {};
+  Index i = 0;
+  for (; i + kPartials <= samples.size; i += kPartials) {
+    for (Index p = 0; p < kPartials; ++p) partials[p] += samples[i + p];
+  }
+  const double rest = std::accumulate(samples.data + i, samples.data + samples.size, 0.0);
+  return static_cast<T>(std::accumulate(partials, partials + kPartials, rest) / samples.size);
+}
+
 template <typename T>
 void band_power(Span<const T> samples, Span<const T> window, Index hop, Matrix<const T> filters,
-                Matrix<T> out) {
+                Matrix<T> out, bool centred) {
   const Index size = 2 * (filters.cols - 1);
   const PowerSpectrum<T> spectrum(size);
   const SparseFilters<T> sparse(filters, spectrum);
   const Rows<const T> frames{samples.data, hop};
   Block<T> work(size, kLanes<T>), bands(filters.rows, kLanes<T>);
 
+  const T offset = centred && out.rows > 0 ? mean_of(samples) : 0;
   const Index count = std::min(kLanes<T>, out.rows);
   for (Index next = 0; next < out.rows; next += count) {
     const Index first = std::min(next, out.rows - count);
     transpose(frames.from(first), count, window.size, work);
-    for (Index i = 0; i < window.size; ++i) store(work[i], load(work[i]) * window[i]);
+    for (Index i = 0; i < window.size; ++i) store(work[i], (load(work[i]) - offset) * window[i]);
     std::fill(work[window.size], work[size], T(0));
     spectrum.transform(work.data);
     sparse.apply(work.view(), bands);

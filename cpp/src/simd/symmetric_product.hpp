@@ -38,9 +38,11 @@ void add_symmetric_rows(Matrix<const T> a, Index row, Rows<const T> x, Rows<T> y
       entries = last;
     }
     FASTSPK_UNROLL
-    for (int f = 0; f < kDotRows; ++f)
-      y[f][row + r] += sum_lanes<T>(sums[f][r] + load(entries) * load(x[f] + square));
+    for (int f = 0; f < kDotRows; ++f) sums[f][r] += load(entries) * load(x[f] + square);
   }
+  // No row above has reached these outputs.
+  FASTSPK_UNROLL
+  for (int f = 0; f < kDotRows; ++f) sum_each<T>(sums[f], y[f] + row);
 }
 
 // y = x a, for a multiple of kDotRows rows that are padded with zeros to whole vectors.

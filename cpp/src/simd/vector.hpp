@@ -6,6 +6,10 @@
 #include <type_traits>
 #include <utility>
 
+#ifdef __SSE2__
+#include <immintrin.h>
+#endif
+
 #include "fastspk/view.hpp"
 
 #define FASTSPK_INLINE [[gnu::always_inline]] inline
@@ -23,6 +27,7 @@ inline constexpr int kVectorBytes = 16, kRegisters = 32;
 #else
 inline constexpr int kVectorBytes = 16, kRegisters = 16;
 #endif
+inline constexpr Index kCacheLine = 64;
 
 template <typename T>
 struct VectorOf {
@@ -91,13 +96,40 @@ FASTSPK_INLINE T sum_lanes(Vec<T> v) {
   return v[0];
 }
 
+// The sum of each vector's lanes. Four together cost a third of what they would alone.
+template <typename T, int Count>
+FASTSPK_INLINE void sum_each(const Vec<T> (&v)[Count], T* sums) {
+  if constexpr (Count != 4 || kLanes<T> < 4) {
+    for (int i = 0; i < Count; ++i) sums[i] = sum_lanes<T>(v[i]);
+  } else {
+    const auto fold = [](Vec<T> a, Vec<T> b) { return zip<0, T>(a, b) + zip<1, T>(a, b); };
+    T lanes[kLanes<T>];
+    store(lanes, fold(fold(v[0], v[2]), fold(v[1], v[3])));
+    for (int i = 0; i < 4; ++i) sums[i] = lanes[i];
+    for (int lane = 4; lane < kLanes<T>; lane += 4) {
+      for (int i = 0; i < 4; ++i) sums[i] += lanes[lane + i];
+    }
+  }
+}
+
 // Bit i is set if lane i of a comparison holds.
 template <typename T>
 FASTSPK_INLINE std::uint64_t lane_bits(Vec<Int<T>> holds) {
+#if defined(__AVX512F__)
+  return sizeof(T) == 4 ? _mm512_movepi32_mask(__m512i(holds)) : _mm512_movepi64_mask(__m512i(holds));
+#elif defined(__AVX2__)
+  return sizeof(T) == 4 ? _mm256_movemask_ps(__m256(holds)) : _mm256_movemask_pd(__m256d(holds));
+#else
   Vec<Int<T>> bits{};
   FASTSPK_UNROLL
   for (int lane = 0; lane < kLanes<T>; ++lane) bits[lane] = 1 << lane;
   return sum_lanes<Int<T>>(holds & bits);
+#endif
+}
+
+template <typename Body>
+FASTSPK_INLINE void for_each_bit(std::uint64_t bits, Body body) {
+  for (; bits != 0; bits &= bits - 1) body(__builtin_ctzll(bits));
 }
 
 template <typename T>
@@ -108,6 +140,20 @@ T dot(const T* a, const T* b, Index count) {
   T sum = sum_lanes<T>(sums);
   for (; i < count; ++i) sum += a[i] * b[i];
   return sum;
+}
+
+// x - x is 0 unless x is NaN or infinite.
+template <typename T>
+bool all_finite(Span<const T> values) {
+  Vec<Int<T>> faults{};
+  Index i = 0;
+  for (; i + kLanes<T> <= values.size; i += kLanes<T>) {
+    const Vec<T> x = load(values.data + i);
+    faults |= reinterpret_cast<Vec<Int<T>>>(x - x);
+  }
+  T rest = sum_lanes<T>(reinterpret_cast<Vec<T>>(faults));
+  for (; i < values.size; ++i) rest += values[i] - values[i];
+  return rest == 0;
 }
 
 template <typename T, typename Value>

@@ -1,0 +1,32 @@
+"""Work in parts, so that temporaries stay small."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, TypeVar
+
+from numpy.typing import NDArray
+
+Item = TypeVar("Item")
+Rows = TypeVar("Rows", NDArray[Any], list[Any])
+
+# Enough rows to keep BLAS busy, and 32 MB against a basis of 1,024.
+_BLOCK_ROWS = 4096
+
+
+def blocks(rows: Rows, size: int = _BLOCK_ROWS) -> Iterator[Rows]:
+    """Consecutive views of `rows`. An empty array gives one empty block."""
+    return (rows[start : start + size] for start in range(0, max(len(rows), 1), size))
+
+
+def runs(
+    items: Iterable[Item], enough: int, size: Callable[[Item], int] = lambda _: 1
+) -> Iterator[list[Item]]:
+    """Consecutive lists, each of which ends once its items' sizes add up to `enough`."""
+    run, total = [], 0
+    for item in items:
+        run.append(item)
+        total += size(item)
+        if total >= enough:
+            yield run
+            run, total = [], 0
+    if run:
+        yield run
