@@ -1,13 +1,9 @@
 """Each benchmark runs one of its contenders a time, on one thread, and checks the answer against ours."""
 
-import os
+import timing  # noqa: F401  # isort: skip
 
-# These pin OpenBLAS to older code, which would be unfair to NumPy. They count only before it loads.
-for variable in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
-    os.environ.pop(variable, None)
-
-import pytest  # noqa: E402
-from threadpoolctl import threadpool_limits  # noqa: E402
+import pytest
+from threadpoolctl import threadpool_limits
 
 
 def pytest_addoption(parser):

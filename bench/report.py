@@ -7,12 +7,9 @@ from collections import defaultdict
 from pathlib import Path
 
 from matplotlib.figure import Figure
+from timing import duration
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
-
-
-def duration(seconds):
-    return f"{seconds:.3g} s" if seconds >= 1 else f"{1000 * seconds:.3g} ms"
 
 
 def summarise(run):
@@ -63,8 +60,8 @@ def chart(ratios):
         axes.bar_label(bars, fmt="%.1fx", fontsize="small", padding=2)
     axes.set_yticks(range(len(ratios)), [work.replace("`", "") for work in ratios], fontsize="small")
     axes.invert_yaxis()
-    axes.set(xscale="log", xlim=(1, None), xlabel="times as fast as")
-    axes.margins(x=0.15)
+    highest = max(ratio for pair in ratios.values() for ratio in pair if ratio)
+    axes.set(xscale="log", xlim=(1, 1.6 * highest), xlabel="times as fast as")
     axes.legend()
     return figure
 

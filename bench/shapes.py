@@ -1,7 +1,8 @@
 """Time every kernel against its reference on shapes, types and layouts that it was not tuned to."""
 
+from timing import best  # isort: skip
+
 import itertools
-import timeit
 from functools import partial
 
 import numpy as np
@@ -24,6 +25,16 @@ SHAPES = [
 ]
 
 
+def speech_cases(power, normal):
+    n, bands = power.shape
+    shape, spectra, unit = f"{n} frames", normal(n, bands), partial(np.ones, dtype=power.dtype)
+    layers = [(normal(i, u), normal(u)) for i, u in [(4 * bands, 48), (144, 112), (112, 272)]]
+    yield "log_spectra", shape, (power, [n], unit(bands), 0.25), {}
+    yield "cepstra", shape, (spectra, [n], np.arange(n), normal(bands, 19), 7), {}
+    yield "network_pool", shape, (spectra, [n], np.ones(n, bool), layers), {}
+    yield "degrade", shape, (power, unit((4, bands)) / 2, unit(n), unit((2, 99, bands)), 0), {}
+
+
 def cases(normal):
     """(kernel, shape, arguments, keywords) for each call, with arrays from `normal`."""
     for n, m, d in SHAPES:
@@ -34,6 +45,8 @@ def cases(normal):
         yield "fobos_step", shape, (Y, X, np.arange(n) % m), {"step": 0.1, "alpha": 0.1}
         yield "gmm_log_likelihood", shape, (X, *mixture), {}
         yield "gmm_statistics", shape, (X, *mixture), {}
+        yield "gmm_posteriors", shape, (X, *mixture), {}
+        yield "gmm_supervector", shape, (X, [n], *mixture), {"relevance": 4}
         yield "quantised_product", shape, (X, (20 * Y).astype(np.int8, order="C"), normal(m)), {}
     for n, k in [(3, 1), (50, 5), (130, 2), (333, 20), (333, 200), (1500, 1), (1500, 150)]:
         points = normal(n, 20)
@@ -44,12 +57,10 @@ def cases(normal):
         samples = CAST["alto"].speak(seconds + 1, RNG)[-int(seconds * 16000) :].astype(X.dtype)
         yield "band_power", f"{seconds} s", (samples, np.hanning(400), 160, FILTERS), {}
         yield "entropy_vad", f"{seconds} s", (spectrogram(samples),), {}
+        yield from speech_cases(
+            spectrogram(np.resize(samples, max(len(samples), 2400))).astype(X.dtype), normal
+        )
         yield "centroid_pitch", f"{seconds} s", (samples,), {}
-
-
-def seconds(call):
-    number = max(int(0.003 / timeit.timeit(call, number=1)), 1)
-    return min(timeit.repeat(call, number=number, repeat=3)) / number
 
 
 def main():
@@ -59,7 +70,7 @@ def main():
             lambda *s, t=dtype, o=order: RNG.standard_normal(s).astype(t, o)
         ):
             ours, theirs = (
-                seconds(partial(getattr(m, name), *arguments, **keywords)) for m in (kernels, reference)
+                best(partial(getattr(m, name), *arguments, **keywords), 4) for m in (kernels, reference)
             )
             ratios.setdefault(name, []).append((theirs / ours, f"{shape}, {dtype}, {order} order"))
     print_table(

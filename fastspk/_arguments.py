@@ -10,75 +10,19 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Sequence
-from functools import lru_cache
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
+from fastspk._checks import SINGLE, finite, floats, number
 from fastspk._settings import FIELD, PITCH_SETTINGS, TAPS, VAD_SETTINGS, WIDTH
 from fastspk._types import Floats, Integers, Mask
 
-_SINGLE, _DOUBLE = np.dtype(np.float32), np.dtype(np.float64)
 PENALTIES = ("l2", "l1")
 # Loose enough for a Gram matrix that was centred in float32.
 _SYMMETRY_TOLERANCE = 1e-2
 # The longest rows whose sums stay within 32 bits.
 _QUANTISED_COLUMNS = 1 << 17
-
-
-@lru_cache(maxsize=4096)
-def _has_shape(actual: tuple[int, ...], wanted: tuple[int | None, ...]) -> bool:
-    return len(actual) == len(wanted) and all(n in (None, m) for n, m in zip(wanted, actual, strict=True))
-
-
-def floats(
-    name: str, value: ArrayLike, shape: tuple[int | None, ...], dtype: DTypeLike | None = None
-) -> Floats:
-    """`value` as an array of the given shape, in which None stands for any length."""
-    array = np.asarray(value)
-    # The usual case, in the fewest steps: one clip makes some forty of these calls.
-    if (
-        array.dtype is _SINGLE
-        and (dtype is None or dtype is _SINGLE)
-        and array.flags.carray
-        and _has_shape(array.shape, shape)
-    ):
-        return array
-    if array.dtype.kind not in "fiub":
-        raise ValueError(f"{name} must hold real numbers, not {array.dtype}")
-    if not _has_shape(array.shape, shape):
-        expected = ", ".join("any" if n is None else str(n) for n in shape)
-        raise ValueError(f"{name} must have shape ({expected}), not {array.shape}")
-    dtype, flags = dtype or (_SINGLE if array.dtype.char == "f" else _DOUBLE), array.flags
-    return (
-        array
-        if array.dtype == dtype and flags.c_contiguous and flags.aligned
-        else np.array(array, dtype, order="C")
-    )
-
-
-def finite(
-    name: str, value: ArrayLike, shape: tuple[int | None, ...], dtype: DTypeLike | None = None
-) -> Floats:
-    """As `floats`, and free of NaN and infinity."""
-    array = floats(name, value, shape, dtype)
-    require_finite(**{name: array})
-    return array
-
-
-def require_finite(**arrays: Floats) -> None:
-    for name, array in arrays.items():
-        # One BLAS pass with no temporary; only a sum that overflows needs the slow look.
-        if not math.isfinite(np.vdot(array, array)) and not np.isfinite(array).all():
-            raise ValueError(f"{name} holds NaN or infinity")
-
-
-def number(name: str, value: Any, *, zero: bool = False) -> float:
-    """A finite number above zero, or from zero up if `zero` is set."""
-    if not (math.isfinite(value) and (value >= 0 if zero else value > 0)):
-        raise ValueError(f"{name} must be finite and {'at least' if zero else 'above'} 0, not {value!r}")
-    return float(value)
 
 
 def square(name: str, value: ArrayLike) -> Floats:
@@ -230,14 +174,14 @@ def network_pool(
 def degrade(
     power: ArrayLike, curves: ArrayLike, levels: ArrayLike, fluctuations: ArrayLike, start: int
 ) -> tuple[Floats, Floats, Floats, Floats, int]:
-    power = _rows("power", power, None, _SINGLE)
-    fluctuations = floats("fluctuations", fluctuations, (2, None, power.shape[1]), _SINGLE)
+    power = _rows("power", power, None, SINGLE)
+    fluctuations = floats("fluctuations", fluctuations, (2, None, power.shape[1]), SINGLE)
     if not 0 <= operator.index(start) < fluctuations.shape[1]:
         raise ValueError(
             f"start must be one of the {fluctuations.shape[1]} rows of fluctuations, not {start}"
         )
-    curves = floats("curves", curves, (4, power.shape[1]), _SINGLE)
-    return power, curves, floats("levels", levels, (len(power),), _SINGLE), fluctuations, int(start)
+    curves = floats("curves", curves, (4, power.shape[1]), SINGLE)
+    return power, curves, floats("levels", levels, (len(power),), SINGLE), fluctuations, int(start)
 
 
 def band_power(

@@ -1,9 +1,12 @@
-"""Work in parts, so that temporaries stay small."""
+"""Parts of an array or a stream, so that temporaries stay small."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
+import numpy as np
 from numpy.typing import NDArray
+
+from fastspk._types import Floats
 
 Item = TypeVar("Item")
 Rows = TypeVar("Rows", NDArray[Any], list[Any])
@@ -30,3 +33,8 @@ def runs(
             run, total = [], 0
     if run:
         yield run
+
+
+def sample_rows(X: Floats, size: int, rng: np.random.Generator) -> Floats:
+    """A copy of `size` random rows in their order, or of all if there are no more."""
+    return X[np.sort(rng.choice(len(X), min(size, len(X)), replace=False))]

@@ -18,7 +18,8 @@ from fastspk.frontend.conditions import enrolment_conditions
 from fastspk.frontend.speech import Speech
 from fastspk.frontend.stacked import spans
 from fastspk.io.audio import Audio, read_audio
-from fastspk.io.batches import NamedClip, Workers, attempt_together, raise_together
+from fastspk.io.batches import NamedClip, attempt_together, raise_together
+from fastspk.io.workers import Workers
 from fastspk.model import Model
 from fastspk.models.band_model import BandModel
 from fastspk.models.recipe import FRAMES_HELD, Recipe

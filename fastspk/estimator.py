@@ -6,16 +6,14 @@ Some messages keep scikit-learn's wording, because its conformance checks look f
 from __future__ import annotations
 
 import inspect
-import numbers
 import sys
 import warnings
-from collections.abc import Collection
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from fastspk import _arguments
+from fastspk._checks import choice, finite, floats
 from fastspk._types import Floats, Integers
 
 if TYPE_CHECKING:
@@ -80,7 +78,7 @@ class Estimator:
         return X
 
     def _finite_rows(self, X: ArrayLike) -> Floats:
-        return _arguments.finite("X", self._rows(X), (None, None))
+        return finite("X", self._rows(X), (None, None))
 
     def _warn_unconverged(self, max_iter: int, tol: float) -> None:
         """A `tol` of 0 asks for exactly `max_iter` iterations, so it draws no warning."""
@@ -105,7 +103,7 @@ def _matrix(X: ArrayLike) -> Floats:
         raise ValueError("Complex data not supported: X must hold real numbers")
     if X.ndim != 2:
         raise ValueError(f"X must have shape (samples, features), not {X.shape}. Reshape your data.")
-    return _arguments.floats("X", X.astype(np.float64) if X.dtype == object else X, (None, None))
+    return floats("X", X.astype(np.float64) if X.dtype == object else X, (None, None))
 
 
 def training_rows(X: ArrayLike, at_least: int = 1) -> Floats:
@@ -116,7 +114,7 @@ def training_rows(X: ArrayLike, at_least: int = 1) -> Floats:
             raise ValueError(
                 f"X has {size} {unit}(s) (shape={X.shape}) while a minimum of {minimum} is required."
             )
-    return _arguments.finite("X", X, (None, None))
+    return finite("X", X, (None, None))
 
 
 def label_vector(y: ArrayLike | None, n_rows: int) -> NDArray[Any]:
@@ -144,27 +142,3 @@ def encode_labels(y: NDArray[Any]) -> tuple[NDArray[Any], Integers]:
     if len(classes) < 2:
         raise ValueError(f"at least 2 classes are needed, but there is {len(classes)} class")
     return classes, indices
-
-
-def count(name: str, value: Any) -> int:
-    """A whole number from 1 up."""
-    if not isinstance(value, numbers.Integral) or int(value) < 1:
-        raise ValueError(f"{name} must be a whole number of at least 1, not {value!r}")
-    return int(value)
-
-
-def choice(name: str, value: str, options: Collection[str]) -> str:
-    """One of `options`."""
-    if value not in options:
-        raise ValueError(f"{name} must be one of {tuple(options)}, not {value!r}")
-    return value
-
-
-def stopping_rule(max_iter: int, tol: float) -> tuple[int, float]:
-    """The two parameters of every iterative fit, checked."""
-    return count("max_iter", max_iter), _arguments.number("tol", tol, zero=True)
-
-
-def sample_rows(X: Floats, size: int, rng: np.random.Generator) -> Floats:
-    """A copy of `size` random rows in their order, or of all if there are no more."""
-    return X[np.sort(rng.choice(len(X), min(size, len(X)), replace=False))]

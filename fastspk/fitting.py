@@ -16,7 +16,8 @@ from fastspk.enrolment import Contribution, Intake
 from fastspk.errors import AudioError
 from fastspk.frontend.bandwidth import COLUMNS, NARROW
 from fastspk.gallery import Gallery
-from fastspk.io.batches import NamedClip, Workers, raise_together
+from fastspk.io.batches import NamedClip, raise_together
+from fastspk.io.workers import Workers
 from fastspk.model import Model
 from fastspk.models.band_model import BandModel
 from fastspk.models.calibration import default_calibration

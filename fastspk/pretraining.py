@@ -13,7 +13,8 @@ from fastspk.errors import NotEnoughSpeech
 from fastspk.frontend.bandwidth import COLUMNS, WIDE
 from fastspk.frontend.spectrum import BAND_HZ
 from fastspk.frontend.variants import SPEEDS
-from fastspk.io.batches import Progress, Workers, labelled_clips, raise_together
+from fastspk.io.batches import labelled_clips, raise_together
+from fastspk.io.workers import Progress, Workers
 from fastspk.models.embedder import Embedder, Pooler
 from fastspk.models.recipe import Recipe
 from fastspk.models.space import Space

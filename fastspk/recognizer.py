@@ -21,8 +21,9 @@ from fastspk.errors import AudioError
 from fastspk.estimator import Estimator
 from fastspk.frontend.features import Encoder
 from fastspk.io.audio import RATE, Audio, audio_blocks, clip_name
-from fastspk.io.batches import NamedClip, Progress, Workers, all_usable, labelled_clips, named_clips
+from fastspk.io.batches import NamedClip, all_usable, labelled_clips, named_clips
 from fastspk.io.corpus import normal_name
+from fastspk.io.workers import Progress, Workers
 from fastspk.model import Model, Scores
 from fastspk.models.recipe import Recipe
 from fastspk.results import CalibrationReport, Match, Turn, Verdict

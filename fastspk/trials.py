@@ -13,7 +13,8 @@ from fastspk.enrolment import Intake
 from fastspk.errors import AudioError
 from fastspk.gallery import Gallery
 from fastspk.io.audio import Audio, clip_name
-from fastspk.io.batches import NamedClip, Workers, all_usable, attempt
+from fastspk.io.batches import NamedClip, all_usable, attempt
+from fastspk.io.workers import Workers
 from fastspk.model import Model
 from fastspk.models.voiceprints import Voiceprints
 

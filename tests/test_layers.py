@@ -9,6 +9,7 @@ PACKAGE = Path(__file__).parents[1] / "fastspk"
 BASICS = {
     "_arguments",
     "_blocks",
+    "_checks",
     "_core",
     "_eigenvectors",
     "_settings",
@@ -37,7 +38,7 @@ def depth(module):
 
 @pytest.mark.parametrize("layer", [layer for layer in LAYERS if layer != "top"])
 def test_a_layer_imports_only_from_those_above_it(layer):
-    source = "\n".join(file.read_text("utf-8") for file in (PACKAGE / layer).glob("*.py"))
+    source = "\n".join(file.read_text("utf-8") for file in (PACKAGE / layer).rglob("*.py"))
     imported = re.findall(r"from fastspk(?:\.| import )(\w+)", source)
     assert imported
     assert [module for module in imported if depth(module) > depth(layer)] == []

@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Sequence
 
 from fastspk import __version__
-from fastspk.cli import corpora, demo, measure, models, recognise
+from fastspk.cli import corpora, demo, measure, models, pictures, recognise
 from fastspk.cli.output import FAILED, complain
 
 # As a shell reports a death by SIGINT and by SIGPIPE.
@@ -19,7 +19,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="fastspk", description="Fast offline speaker recognition.")
     parser.add_argument("--version", action="version", version=f"fastspk {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for module in (demo, models, recognise, corpora, measure):
+    for module in (demo, models, recognise, corpora, measure, pictures):
         module.add_commands(commands)
     return parser
 

@@ -9,7 +9,6 @@ from fastspk.cli import options
 from fastspk.cli.options import Arguments, Commands, command
 from fastspk.cli.output import progress_bar, report
 from fastspk.io.audio import Audio
-from fastspk.io.corpus import read_clips
 from fastspk.io.kaldi import write_vectors
 from fastspk.io.text import printable
 from fastspk.io.trials import read_trials, write_scores
@@ -22,8 +21,7 @@ def embed(arguments: Arguments) -> None:
         raise ValueError(f"the output must end in .npy or .ark, not {output.name!r}")
     for path in [output, output.with_suffix(".scp")] if output.suffix == ".ark" else [output]:
         options.refuse_existing(path, arguments)
-    paths = [options.located(path, arguments) for path in arguments.clips]
-    utterances = [u for path in paths for u in read_clips(path, allow_commands=arguments.allow_commands)]
+    utterances = options.listed(arguments)
     ids, clips = [u.id for u in utterances], [u.audio for u in utterances]
     with options.executor(arguments) as executor, progress_bar(len(clips)) as progress:
         vectors = options.loaded(arguments).embed(clips, executor=executor, progress=progress)
@@ -35,9 +33,8 @@ def embed(arguments: Arguments) -> None:
 
 
 def _clips_by_id(arguments: Arguments) -> dict[str, Audio]:
-    paths = [options.located(path, arguments) for path in arguments.clips]
     clips: dict[str, Audio] = {}
-    for utterance in (u for path in paths for u in read_clips(path, allow_commands=arguments.allow_commands)):
+    for utterance in options.listed(arguments):
         if clips.setdefault(utterance.id, utterance.audio) != utterance.audio:
             raise ValueError(f"two different clips have the id {utterance.id!r}")
     return clips

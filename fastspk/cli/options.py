@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import fastspk
 from fastspk.backends import BACKENDS
 from fastspk.frontend.features import FEATURES
-from fastspk.io.corpus import read_corpus
+from fastspk.io.corpus import Utterance, read_clips, read_corpus
 from fastspk.models.recipe import CLASSIFIERS, PROJECTIONS
 
 if TYPE_CHECKING:
@@ -86,6 +86,12 @@ def loaded(arguments: Arguments) -> fastspk.Recognizer:
 def located(path: str, arguments: Arguments) -> str:
     """A path as the process that reads it needs it: a cluster's workers have their own working folders."""
     return str(Path(path).absolute()) if getattr(arguments, "scheduler", None) else path
+
+
+def listed(arguments: Arguments) -> list[Utterance]:
+    """The clips in all of a command's files, folders and lists."""
+    paths = [located(path, arguments) for path in arguments.clips]
+    return [clip for path in paths for clip in read_clips(path, allow_commands=arguments.allow_commands)]
 
 
 def labelled(path: str, arguments: Arguments) -> tuple[list[Audio], list[str]]:

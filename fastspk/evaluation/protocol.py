@@ -6,17 +6,19 @@ import copy
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice, product
+from itertools import product
 
 import numpy as np
 
-from fastspk import _arguments
+from fastspk._blocks import runs
+from fastspk._checks import number
 from fastspk._types import Floats, Integers, Mask
 from fastspk.errors import NotEnoughSpeech, UnknownSpeaker
 from fastspk.evaluation import metrics
 from fastspk.evaluation.noise import NOISES, with_noise
 from fastspk.io.audio import RATE, Audio, read_audio
-from fastspk.io.batches import NamedClip, Progress, all_usable, attempt, labelled_clips
+from fastspk.io.batches import NamedClip, all_usable, attempt, labelled_clips
+from fastspk.io.workers import Progress
 from fastspk.recognizer import Recognizer
 
 # Clips in memory at a time.
@@ -68,8 +70,7 @@ def _pieces(samples: Floats, seconds: float | None) -> list[Floats]:
 
 
 def _read(clips: Sequence[NamedClip], channel: int | None, progress: Progress | None) -> Iterator[Floats]:
-    for first in range(0, len(clips), _BATCH):
-        batch = clips[first : first + _BATCH]
+    for batch in runs(clips, _BATCH):
         yield from all_usable(
             attempt(lambda a, name: read_audio(a, channel=channel, name=name), c) for c in batch
         )
@@ -108,7 +109,7 @@ def evaluate(
     sizes = [len(speakers) if size is None else size for size in populations]
     if not all(2 <= size <= len(speakers) for size in sizes):
         raise ValueError(f"a population must be from 2 to the {len(speakers)} enrolled speakers, not {sizes}")
-    lengths = [length if length is None else _arguments.number("seconds", length) for length in seconds]
+    lengths = [length if length is None else number("seconds", length) for length in seconds]
     sources = {os.fspath(n): os.fspath(n) if n in NOISES else read_audio(n) for n in noises}
     mixes = [(noise, snr) for snr in snrs_db for noise in ([None] if snr is None else sources)]
 
@@ -121,7 +122,7 @@ def evaluate(
         rng, blocks, truth = np.random.default_rng(random_state), [], []
         whole = zip(_read(clips, recognizer.channel, progress), names, strict=True)
         labelled = ((piece, name) for samples, name in whole for piece in _pieces(samples, length))
-        while batch := list(islice(labelled, _BATCH)):
+        for batch in runs(labelled, _BATCH):
             noisy = [
                 p if noise is None or snr is None else with_noise(p, sources[noise], snr, rng)
                 for p, _ in batch

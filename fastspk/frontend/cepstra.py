@@ -8,9 +8,9 @@ import numpy as np
 
 from fastspk._types import Floats, Integers, Mask
 from fastspk.backends import kernels_for
-from fastspk.frontend.mfcc import dct_matrix
 from fastspk.frontend.spectrum import BAND_HZ, RATE
 from fastspk.frontend.stacked import Stacked
+from fastspk.frontend.transforms import dct_matrix
 
 # The power response of the usual pre-emphasis, 1 - 0.97 / z.
 _EMPHASIS = (1 + 0.97**2 - 2 * 0.97 * np.cos(2 * np.pi * BAND_HZ / RATE)).astype(np.float32)

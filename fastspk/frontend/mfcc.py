@@ -1,10 +1,11 @@
-"""Mel-frequency cepstra as the kernel-features paper takes them, and the steps that all cepstra share."""
+"""Mel-frequency cepstra as the kernel-features paper takes them."""
 
 import numpy as np
 
 from fastspk._types import Floats
 from fastspk.backends import kernels_for
 from fastspk.frontend.spectrum import HOP, RATE, WINDOW, band_edges, triangular_filters
+from fastspk.frontend.transforms import dct_matrix, deltas
 from fastspk.io.audio import Audio, read_audio
 
 MEL_BANDS = 40
@@ -12,22 +13,6 @@ COEFFICIENTS = 13
 _MEL_KNEE_HZ = 700.0
 # Band powers are kept above this share of the clip's greatest, so that digital silence has a logarithm.
 _POWER_FLOOR = 1e-10
-
-
-def dct_matrix(bands: int, coefficients: int) -> Floats:
-    """The (bands, coefficients) float32 matrix that takes rows to the start of their orthonormal DCT-II."""
-    basis = np.cos(np.pi / bands * np.outer(np.arange(bands) + 0.5, np.arange(coefficients)))
-    return (basis / np.linalg.norm(basis, axis=0)).astype(np.float32)
-
-
-def deltas(frames: Floats, reach: int = 2) -> Floats:
-    """Each column's least-squares slope, per frame, over `reach` frames on each side. The ends repeat."""
-    padded = np.concatenate([frames[:1]] * reach + [frames] + [frames[-1:]] * reach)
-    count, lags = len(frames), range(1, reach + 1)
-    slopes = np.zeros_like(frames)
-    for lag in lags:
-        slopes += lag * (padded[reach + lag :][:count] - padded[reach - lag :][:count])
-    return slopes / (2 * sum(lag**2 for lag in lags))
 
 
 _TAPER = np.hamming(WINDOW).astype(np.float32)

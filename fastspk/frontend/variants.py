@@ -5,8 +5,8 @@ from functools import cache
 import numpy as np
 
 from fastspk._types import Floats
-from fastspk.frontend.mfcc import dct_matrix
 from fastspk.frontend.spectrum import BAND_HZ, BANDS, RATE
+from fastspk.frontend.transforms import dct_matrix
 
 # Steps of about a tenth: enough to change who is heard. The fastest turns women into children.
 SPEEDS = (0.8, 0.9, 1.0, 1.1, 1.2, 1.32)

@@ -7,8 +7,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from fastspk._types import Floats, Integers, Mask
 from fastspk.backends import kernels_for
-from fastspk.frontend.mfcc import dct_matrix, deltas
 from fastspk.frontend.spectrum import FFT_SIZE, FILTERS, HOP, RATE, WINDOW
+from fastspk.frontend.transforms import dct_matrix, deltas
 
 HARMONICS = 4
 CEPSTRA = 18

@@ -1,34 +1,21 @@
-"""Maps over batches of clips, in this thread, in a pool of threads or on any executor."""
+"""Lists of named clips, in which a bad clip leaves the others their results."""
 
 from __future__ import annotations
 
-import numbers
 import os
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
-from contextlib import ExitStack
-from dataclasses import dataclass
 from itertools import starmap
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from fastspk._blocks import runs
 from fastspk.errors import AudioError
 from fastspk.io.audio import Audio, clip_name, is_audio
 from fastspk.io.corpus import normal_name, read_corpus
 
-if TYPE_CHECKING:
-    from concurrent.futures import Executor, Future
-
-Item = TypeVar("Item")
 Heard = TypeVar("Heard", bound=Sized)
 Result = TypeVar("Result")
 # A clip, and what to call it in messages.
 NamedClip: TypeAlias = tuple[Audio, str]
-# Called with a number of clips each time that so many more are done.
-Progress: TypeAlias = Callable[[int], object]
-
-# Batches that an outside executor holds at a time. Its size is unknown, so this must fill a cluster.
-_EXECUTOR_WINDOW = 128
 
 
 def named_clips(clips: Any) -> list[NamedClip]:
@@ -104,46 +91,3 @@ def all_usable(outcomes: Iterable[Result | AudioError]) -> list[Result]:
     outcomes = list(outcomes)
     raise_together([outcome for outcome in outcomes if isinstance(outcome, AudioError)])
     return [outcome for outcome in outcomes if not isinstance(outcome, AudioError)]
-
-
-@dataclass(frozen=True)
-class Workers:
-    n_jobs: int | None = None
-    executor: Executor | None = None
-    progress: Progress | None = None
-
-    def map(
-        self, job: Callable[[Sequence[Item]], list[Result]], items: Sequence[Item], size: int
-    ) -> Iterator[Result]:
-        """Each item's result, in order. The batches, and so the results, do not depend on the workers."""
-        batches = [items[start : start + size] for start in range(0, len(items), size)]
-        for results in self.each(job, batches):
-            if self.progress:
-                self.progress(len(results))
-            yield from results
-
-    def _threads(self) -> int:
-        n_jobs = 1 if self.n_jobs is None else self.n_jobs
-        if not isinstance(n_jobs, numbers.Integral) or n_jobs == 0:
-            raise ValueError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}")
-        return n_jobs if n_jobs > 0 else max((os.cpu_count() or 1) + 1 + n_jobs, 1)
-
-    def each(self, job: Callable[[Item], Result], batches: Sequence[Item]) -> Iterator[Result]:
-        """The result of one job for each batch, in order."""
-        threads = min(self._threads(), len(batches))
-        if self.executor is None and threads <= 1:
-            yield from map(job, batches)
-            return
-        from concurrent.futures import ThreadPoolExecutor
-
-        pending: deque[Future[Result]] = deque()
-        with ExitStack() as stack:
-            executor = self.executor or stack.enter_context(ThreadPoolExecutor(threads))
-            window = _EXECUTOR_WINDOW if self.executor else 2 * threads
-            stack.callback(lambda: [future.cancel() for future in pending])
-            for batch in batches:
-                pending.append(executor.submit(job, batch))
-                if len(pending) >= window:
-                    yield pending.popleft().result()
-            while pending:
-                yield pending.popleft().result()

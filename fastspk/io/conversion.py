@@ -5,11 +5,11 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike, NDArray
 
 from fastspk._types import Floats
 from fastspk.errors import AudioError
+from fastspk.io.mixing import Mixer
 
 RATE = 16000
 MIN_RATE, MAX_RATE = 8000, 384_000
@@ -19,11 +19,6 @@ MAX_CHANNELS = 64
 QUIETEST_PEAK, LOUDEST_PEAK = 2.0**-15, 16.0
 # A stream's peak is not known ahead. Up to this, its float32 power spectra stay finite.
 _LOUDEST_STREAM = 2.0**32
-
-# Polarity is judged every 20 ms, which is all the delay that mixing adds, on the last second.
-_STEP_SECONDS, _STEPS_REMEMBERED = 0.02, 50
-# Channels less opposed than this lose at most 5 dB in their sum. Spaced microphones seldom pass it.
-_OPPOSED_CORRELATION = -0.7
 
 
 def checked_rate(rate: Any) -> float:
@@ -69,46 +64,6 @@ def rescaled(samples: Floats, peak: float) -> Floats:
     return np.ldexp(samples, -math.frexp(peak)[1])
 
 
-class _Mixer:
-    """Averages channels, turning over any that would cancel the ones before it."""
-
-    def __init__(self, channels: int, rate: float) -> None:
-        self._step = round(rate * _STEP_SECONDS)
-        self._pending = np.empty((channels, 0), np.float32)
-        self._history = np.zeros((_STEPS_REMEMBERED - 1, channels, channels))
-
-    def feed(self, frames: Floats) -> Floats:
-        channels, held = self._pending.shape
-        samples = np.empty((channels, held + len(frames)), np.float32)
-        samples[:, :held], samples[:, held:] = self._pending, frames.T
-        whole = samples.shape[1] // self._step * self._step
-        self._pending = samples[:, whole:].copy()
-        return self._mix(samples[:, :whole].reshape(channels, -1, self._step))
-
-    def finish(self) -> Floats:
-        return self._mix(self._pending[:, None])
-
-    def _mix(self, steps: Floats) -> Floats:
-        """The mono signal of (channels, steps, samples)."""
-        if not steps.size:
-            return np.empty(0, np.float32)
-        centred = (steps - steps.mean(axis=2, keepdims=True, dtype=np.float64)).transpose(1, 0, 2)
-        history = np.concatenate([self._history, centred @ centred.mT])
-        self._history = history[1 - _STEPS_REMEMBERED :]
-        covariances = sliding_window_view(history, _STEPS_REMEMBERED, axis=0).sum(axis=-1)
-
-        mix = steps[0].copy()
-        signs = np.ones(covariances.shape[:2], np.float32)
-        power = covariances[:, 0, 0]
-        for channel in range(1, len(steps)):
-            shared = np.vecdot(signs[:, :channel], covariances[:, channel, :channel])
-            own = covariances[:, channel, channel]
-            signs[shared < _OPPOSED_CORRELATION * np.sqrt(power * own), channel] = -1
-            mix += signs[:, channel, None] * steps[channel]
-            power = power + own + 2 * signs[:, channel] * shared
-        return mix.ravel() / len(steps)
-
-
 class Converter:
     """Turns a stream into float32 mono at RATE. How the stream is cut into chunks changes nothing.
 
@@ -122,7 +77,7 @@ class Converter:
         self._channel = channel
         self._channels = 0
         self._finished = False
-        self._mixer: _Mixer | None = None
+        self._mixer: Mixer | None = None
         self._resampler = None
         if self._rate != RATE:
             import soxr
@@ -168,4 +123,4 @@ class Converter:
             raise AudioError(f"there is no channel {self._channel}; the audio has {channels}, counted from 0")
         self._channels = channels
         if self._channel is None and channels > 1:
-            self._mixer = _Mixer(channels, self._rate)
+            self._mixer = Mixer(channels, self._rate)

@@ -10,7 +10,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastspk._arguments import floats
+from fastspk._checks import floats
 from fastspk.io.lines import at_line, file_error, read_lines, seconds
 from fastspk.io.sources import Audio, Command, Segment
 from fastspk.io.text import token

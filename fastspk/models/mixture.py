@@ -10,15 +10,16 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastspk import _arguments
-from fastspk._blocks import blocks
+from fastspk._blocks import blocks, sample_rows
+from fastspk._checks import choice, count, finite, number, stopping_rule
 from fastspk._types import Floats, Integers
 from fastspk.backends import kernels_for
-from fastspk.estimator import Estimator, choice, count, sample_rows, stopping_rule, training_rows
+from fastspk.estimator import Estimator, training_rows
+from fastspk.models.k_means import k_means
 
 _PARAMETERS = ("weights", "means", "variances")
-# k-means only has to put EM in a good basin, so it gets a sample and a few rounds.
-_SEED_ROWS_PER_COMPONENT, _MIN_SEED_ROWS, _LLOYD_ROUNDS = 32, 2048, 4
+# k-means only has to put EM in a good basin, so it gets a sample.
+_SEED_ROWS_PER_COMPONENT, _MIN_SEED_ROWS = 32, 2048
 # EM is MAP with a prior worth this many rows, which leaves a component that owns none where it is.
 _EM_RELEVANCE = 1e-10
 
@@ -144,7 +145,7 @@ class GaussianMixture(Estimator):
                 f"the statistics must have shape {self.means_.shape}, not {statistics.first.shape}"
             )
         adapted = copy.deepcopy(self)
-        adapted._update(statistics, _arguments.number("relevance", relevance), names)
+        adapted._update(statistics, number("relevance", relevance), names)
         return adapted
 
     def score_samples(self, X: ArrayLike) -> Floats:
@@ -175,19 +176,19 @@ class GaussianMixture(Estimator):
         return self._rows(X), self.weights_, self.means_, self.variances_
 
     def _initialise(self, X: Floats) -> None:
-        floor = _arguments.number("variance_floor", self.variance_floor)
+        floor = number("variance_floor", self.variance_floor)
         rng, shape = np.random.default_rng(self.random_state), (self.n_components, X.shape[1])
         sample = sample_rows(X, max(_SEED_ROWS_PER_COMPONENT * self.n_components, _MIN_SEED_ROWS), rng)
         centre = sample.mean(axis=0, dtype=np.float64)
         # A constant column has no scale of its own.
         scale = np.where(np.ptp(sample, axis=0) > 0, sample.std(axis=0, dtype=np.float64), 1)
         if self.means_init is None:
-            centroids, spread = _k_means(
+            centroids, spread = k_means(
                 ((sample - centre) / scale).astype(np.float32), self.n_components, rng
             )
             means, variances = centre + centroids * scale, np.maximum(spread, floor) * scale**2
         else:
-            means, variances = _arguments.finite("means_init", self.means_init, shape), scale**2
+            means, variances = finite("means_init", self.means_init, shape), scale**2
         if self.precisions_init is not None:
             variances = 1 / _positive("precisions_init", self.precisions_init, shape)
         weights = np.ones(shape[0]) if self.weights_init is None else self.weights_init
@@ -212,34 +213,7 @@ class GaussianMixture(Estimator):
 
 
 def _positive(name: str, value: ArrayLike, shape: tuple[int, ...]) -> Floats:
-    array = _arguments.finite(name, value, shape)
+    array = finite(name, value, shape)
     if array.min() <= 0:
         raise ValueError(f"{name} must be above 0")
     return array
-
-
-def _k_means(rows: Floats, k: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
-    """Centroids (k, features) of centred rows, and the variance (features,) that is left about them."""
-    centroids = rows[_spread_out(rows, k, rng)]
-    for _ in range(_LLOYD_ROUNDS):
-        bias = np.square(centroids).sum(axis=1) / 2
-        nearest = np.concatenate([(block @ centroids.T - bias).argmax(axis=1) for block in blocks(rows)])
-        sums = np.stack([np.bincount(nearest, column, k) for column in rows.T], axis=1)
-        sizes = np.bincount(nearest, minlength=k)[:, None]
-        np.divide(sums, sizes, out=centroids, where=sizes > 0)
-    return centroids, np.square(rows - centroids[nearest]).mean(axis=0)
-
-
-def _spread_out(rows: Floats, k: int, rng: np.random.Generator) -> list[int]:
-    """Greedy k-means++: each seed is the best of a few rows drawn by squared distance from the rest."""
-    norms = np.square(rows).sum(axis=1)
-    seeds: list[int] = []
-    distances = np.full(len(rows), 4 * norms.max())  # no two rows are further apart
-    for draws in rng.random((k, 2 + int(math.log(k)))):
-        cumulative = distances.cumsum(dtype=np.float64)
-        candidates = np.searchsorted(cumulative, draws * cumulative[-1])
-        trials = np.clip(-2 * rows[candidates] @ rows.T + norms + norms[candidates, None], 0, distances)
-        best = trials.sum(axis=1).argmin()
-        seeds.append(int(candidates[best]))
-        distances = trials[best]
-    return seeds

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from fastspk._blocks import runs
+from fastspk._checks import choice
 from fastspk._types import Floats
 from fastspk.backends import BACKENDS
 from fastspk.errors import AudioError
-from fastspk.estimator import choice
 from fastspk.frontend.features import FEATURES, Encoder, Features
 from fastspk.frontend.speech import Speech, find_speech
 from fastspk.io.audio import Audio, read_audio

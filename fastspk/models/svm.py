@@ -10,17 +10,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from fastspk import _arguments
 from fastspk._blocks import blocks
+from fastspk._checks import choice, count, number, stopping_rule
 from fastspk._types import Floats, Integers
 from fastspk.backends import kernels_for
-from fastspk.estimator import (
-    Estimator,
-    choice,
-    count,
-    encode_labels,
-    label_vector,
-    stopping_rule,
-    training_rows,
-)
+from fastspk.estimator import Estimator, encode_labels, label_vector, training_rows
 
 # Training sees centred rows of unit mean square length, so the constants below hold at any scale.
 # They were set for the fewest passes to the optimum, on problems of 3 to 250 classes.
@@ -173,12 +166,12 @@ class FobosSVM(Estimator):
     def _start(self, X: Floats, classes: NDArray[Any]) -> None:
         choice("penalty", self.penalty, _arguments.PENALTIES)
         choice("learning_rate", self.learning_rate, _SCHEDULES)
-        _arguments.number("eta0", self.eta0)
+        number("eta0", self.eta0)
         mean = (X.mean(axis=0, dtype=np.float64) * bool(self.fit_intercept)).astype(X.dtype)
         squares = sum(float(np.square(block - mean).sum()) for block in blocks(X))
         scale = math.sqrt(squares / len(X)) or 1.0
         default = (scale**2 if self.penalty == "l2" else scale / math.sqrt(X.shape[1])) / len(X)
-        self.alpha_ = _arguments.number("alpha", default if self.alpha is None else self.alpha)
+        self.alpha_ = number("alpha", default if self.alpha is None else self.alpha)
         self.classes_, self.mean_, self.scale_ = classes, mean, scale
         self.coef_ = np.zeros((len(classes) if len(classes) > 2 else 1, X.shape[1]), X.dtype)
         # With no weights yet, the best intercept puts the rest, who outnumber the class, on the margin.

@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastspk._blocks import blocks
+from fastspk._checks import count
 from fastspk._eigenvectors import eigenpairs, oriented
 from fastspk._types import Floats
-from fastspk.estimator import Estimator, count
+from fastspk.estimator import Estimator
 
 if TYPE_CHECKING:
     from typing_extensions import Self

@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastspk import _arguments
+from fastspk._blocks import sample_rows
+from fastspk._checks import count, number
 from fastspk._types import Floats
 from fastspk.backends import kernels_for
-from fastspk.estimator import count, sample_rows, training_rows
+from fastspk.estimator import training_rows
 from fastspk.projection._base import Projection
 
 if TYPE_CHECKING:
@@ -90,7 +91,7 @@ class KernelProjection(Projection):
         if (rows == rows[0]).all():
             raise ValueError(f"the basis needs 2 distinct rows, but the {len(rows)} drawn from X are equal")
         gamma = 1 / rows.var(axis=0, dtype=np.float64).sum() if self.gamma is None else self.gamma
-        basis = Basis(rows, _arguments.number("gamma", gamma), self.backend)
+        basis = Basis(rows, number("gamma", gamma), self.backend)
         directions, mean = self._solve(basis, X, y)
         self.basis_, self.gamma_ = basis.rows, basis.gamma
         self.coefficients_ = np.ascontiguousarray(directions, X.dtype)

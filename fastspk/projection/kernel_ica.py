@@ -5,9 +5,10 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fastspk._blocks import sample_rows
+from fastspk._checks import stopping_rule
 from fastspk._eigenvectors import oriented
 from fastspk._types import Floats
-from fastspk.estimator import sample_rows, stopping_rule
 from fastspk.projection._base import principal_axes
 from fastspk.projection._kernel import Basis, KernelProjection
 from fastspk.projection.kernel_pca import principal_directions

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastspk import _arguments
 from fastspk._blocks import blocks
+from fastspk._checks import finite
 from fastspk._types import Floats
 from fastspk.backends import kernels_for
 from fastspk.projection._base import component_limit
@@ -34,7 +34,7 @@ class KernelPCA(KernelProjection):
     def inverse_transform(self, X: ArrayLike) -> Floats:
         """Pre-images: the inputs (n, features) whose images lie nearest the points `X` (n, components)."""
         self._require_fitted()
-        X = _arguments.finite("X", X, (None, self.n_components_))
+        X = finite("X", X, (None, self.n_components_))
         basis = Basis(self.basis_.astype(np.float64), self.gamma_, self.backend)
         gram = basis.gram()
         # The coefficients expand a point about the mean image, which is 1 / basis of each row.
@@ -46,7 +46,7 @@ class KernelPCA(KernelProjection):
 
         This is the paper's eq. 13. The steps are in the units of that column.
         """
-        X, steps = self._rows(X), _arguments.finite("steps", steps, (None,))
+        X, steps = self._rows(X), finite("steps", steps, (None,))
         moved = np.repeat(X, len(steps), axis=0)
         moved[:, self._column(variable)] += np.tile(steps, len(X))
         return self.transform(moved).reshape(len(X), len(steps), self.n_components_)

@@ -5,9 +5,10 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fastspk._checks import count, stopping_rule
 from fastspk._eigenvectors import eigenpairs
 from fastspk._types import Floats
-from fastspk.estimator import count, stopping_rule, training_rows
+from fastspk.estimator import training_rows
 from fastspk.projection._base import Projection, component_limit, principal_axes
 
 

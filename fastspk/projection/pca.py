@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastspk import _arguments
+from fastspk._checks import finite
 from fastspk._types import Floats
 from fastspk.estimator import training_rows
 from fastspk.projection._base import Projection, component_limit, principal_axes, project
@@ -45,5 +45,5 @@ class PCA(Projection):
     def inverse_transform(self, X: ArrayLike) -> Floats:
         """The points (n, features) of the kept subspace that project to `X` (n, components)."""
         self._require_fitted()
-        X = _arguments.finite("X", X, (None, self.n_components_))
+        X = finite("X", X, (None, self.n_components_))
         return (X @ self.components_ + self.mean_).astype(X.dtype, copy=False)

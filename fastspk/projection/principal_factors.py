@@ -5,9 +5,10 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fastspk._checks import choice, stopping_rule
 from fastspk._eigenvectors import eigenpairs
 from fastspk._types import Floats
-from fastspk.estimator import choice, stopping_rule, training_rows
+from fastspk.estimator import training_rows
 from fastspk.projection._base import Projection, component_limit, project, scatter
 
 # A share of a variable's variance that counts as none. As a ridge it lets collinear columns invert.

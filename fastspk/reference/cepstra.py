@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastspk import _arguments
+from fastspk._checks import require_finite
 from fastspk._types import Floats
 
 # 70 dB below the mean. A higher floor hides detail that tells speakers apart.
@@ -25,7 +26,7 @@ def log_spectra(
     power: ArrayLike, lengths: ArrayLike, gains: ArrayLike, loud: float
 ) -> tuple[Floats, Floats, Floats]:
     power, lengths, gains, loud = _arguments.log_spectra(power, lengths, gains, loud)
-    _arguments.require_finite(power=power)
+    require_finite(power=power)
     stretches = np.split(power * gains, lengths.cumsum()[:-1])
     values, loudness, contrasts = zip(*(_stretch_logs(stretch, loud) for stretch in stretches), strict=True)
     return np.concatenate(values), np.concatenate(loudness), np.array(contrasts)
@@ -37,7 +38,7 @@ def cepstra(
     spectra, lengths, frames, transform, slopes = _arguments.cepstra(
         spectra, lengths, frames, transform, slopes
     )
-    _arguments.require_finite(spectra=spectra)
+    require_finite(spectra=spectra)
     if ((frames < 0) | (frames >= len(spectra))).any():
         raise ValueError("frames must be row indices of the spectra")
     static, ends = spectra @ transform, lengths.cumsum()

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastspk import _arguments
+from fastspk._checks import require_finite
 from fastspk._types import Floats
 
 
@@ -11,7 +12,7 @@ def fobos_step(
     W: ArrayLike, X: ArrayLike, y: ArrayLike, *, step: float, alpha: float, penalty: str = "l2"
 ) -> Floats:
     W, X, y, step, alpha = _arguments.fobos_step(W, X, y, step, alpha, penalty)
-    _arguments.require_finite(W=W, X=X)
+    require_finite(W=W, X=X)
     signs = np.full((len(X), len(W)), -1, X.dtype)
     signs[np.arange(len(X)), y] = 1
     violated = signs * (X @ W.T) < 1

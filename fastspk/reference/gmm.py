@@ -4,19 +4,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastspk import _arguments
+from fastspk._blocks import blocks
+from fastspk._checks import require_finite
 from fastspk._types import Floats
 
 # Posteriors below e^-60 are nothing, and as subnormal numbers they would slow every product.
 _LOG_FLOOR = -60
-# Rows whose statistics are summed in the input's type before they join the float64 totals.
-_BLOCK_ROWS = 4096
 
 
 def _checked(
     X: ArrayLike, weights: ArrayLike, means: ArrayLike, variances: ArrayLike
 ) -> tuple[Floats, Floats, Floats, Floats]:
     X, weights, means, variances = _arguments.gmm(X, weights, means, variances)
-    _arguments.require_finite(X=X, weights=weights, means=means, variances=variances)
+    require_finite(X=X, weights=weights, means=means, variances=variances)
     if weights.min() < 0 or not weights.any():
         raise ValueError("weights must be at least 0, and not all 0")
     if variances.min() <= 0:
@@ -55,7 +55,8 @@ def gmm_statistics(
     centre = weights @ means / weights.sum()
     log_likelihood, counts = 0.0, np.zeros((len(means), 1))
     first, second = np.zeros(means.shape), np.zeros(means.shape)
-    for block in np.split(X, range(_BLOCK_ROWS, len(X), _BLOCK_ROWS)):
+    # Each block is summed in the input's type, and then joins the float64 totals.
+    for block in blocks(X):
         rows, posteriors, total = _evaluate(block, weights, means, variances)
         posteriors /= total
         log_likelihood += float(rows.sum(dtype=np.float64))

@@ -4,15 +4,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastspk import _arguments
+from fastspk._blocks import blocks
+from fastspk._checks import require_finite
 from fastspk._types import Floats
-
-# Rows projected at once, which bounds the Gram matrix in memory.
-_BLOCK_ROWS = 4096
 
 
 def rbf_gram(X: ArrayLike, Y: ArrayLike | None = None, *, gamma: float) -> Floats:
     X, Y, gamma = _arguments.rbf_gram(X, Y, gamma)
-    _arguments.require_finite(X=X, Y=Y)
+    require_finite(X=X, Y=Y)
     centre = Y.sum(axis=0) / max(len(Y), 1)
     x, y = X - centre, Y - centre
     distances = x @ (-2 * y.T)
@@ -27,9 +26,8 @@ def rbf_gram(X: ArrayLike, Y: ArrayLike | None = None, *, gamma: float) -> Float
 
 def rbf_project(X: ArrayLike, basis: ArrayLike, coefficients: ArrayLike, *, gamma: float) -> Floats:
     X, basis, coefficients, gamma = _arguments.rbf_project(X, basis, coefficients, gamma)
-    _arguments.require_finite(basis=basis, coefficients=coefficients)
-    blocks = np.split(X, range(_BLOCK_ROWS, len(X), _BLOCK_ROWS))
-    return np.vstack([rbf_gram(block, basis, gamma=gamma) @ coefficients for block in blocks])
+    require_finite(basis=basis, coefficients=coefficients)
+    return np.vstack([rbf_gram(block, basis, gamma=gamma) @ coefficients for block in blocks(X)])
 
 
 def double_center(K: ArrayLike) -> Floats:

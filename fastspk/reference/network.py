@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastspk import _arguments
+from fastspk._checks import require_finite
 from fastspk._settings import DILATION, FIELD, REACH, STRIDE, TAPS, WIDTH
 from fastspk._types import Floats, Mask
 
@@ -49,7 +50,7 @@ def network_pool(
     spectra: ArrayLike, lengths: ArrayLike, loud: ArrayLike, layers: Sequence[tuple[ArrayLike, ArrayLike]]
 ) -> Floats:
     spectra, lengths, loud, (first, second, third) = _arguments.network_pool(spectra, lengths, loud, layers)
-    _arguments.require_finite(spectra=spectra)
+    require_finite(spectra=spectra)
     cuts, rows = lengths.cumsum()[:-1], []
     for windows, weights in map(network_input, np.split(spectra, cuts), np.split(loud, cuts)):
         hidden = with_context(_rectified(np.ascontiguousarray(windows), *first))[weights > 0]

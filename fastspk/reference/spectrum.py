@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 from scipy import fft
 
 from fastspk import _arguments
+from fastspk._checks import require_finite
 from fastspk._types import Floats
 
 
@@ -12,7 +13,7 @@ def band_power(
     samples: ArrayLike, window: ArrayLike, hop: int, filters: ArrayLike, *, centred: bool = False
 ) -> Floats:
     samples, window, hop, filters = _arguments.band_power(samples, window, hop, filters)
-    _arguments.require_finite(samples=samples, window=window, filters=filters)
+    require_finite(samples=samples, window=window, filters=filters)
     if len(samples) < len(window):
         return np.empty((0, len(filters)), samples.dtype)
     samples = samples - samples.mean() if centred else samples

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from fastspk import projection as projections
+from fastspk._blocks import sample_rows
 from fastspk._types import Floats
-from fastspk.estimator import sample_rows
 from fastspk.frontend.stacked import Stacked
 from fastspk.models.mixture import GaussianMixture
 from fastspk.models.supervector import FrameTransform, View

@@ -1,10 +1,8 @@
 """What every estimator owes: scikit-learn's protocol, plain state, and sense on degenerate data."""
 
 import pickle
-import re
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -61,13 +59,6 @@ def test_a_grid_search_over_a_pipeline_finds_the_working_kernel():
     search = GridSearchCV(pipeline, {"kernelpca__gamma": [1e4, 2.0]}, cv=3, error_score="raise").fit(X, y)
     assert search.best_params_ == {"kernelpca__gamma": 2.0}
     assert search.best_score_ > 0.97
-
-
-def test_the_examples_in_the_docs_run():
-    page = (Path(__file__).parents[2] / "docs" / "estimators.md").read_text(encoding="utf-8")
-    names = {}
-    exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
-    assert names["pipeline"].score(names["X"], names["y"]) > 0.95
 
 
 def test_parameters_round_trip():

@@ -3,8 +3,9 @@ import numpy as np
 import pytest
 from scipy import fft, signal
 
-from fastspk.frontend.mfcc import dct_matrix, deltas, mfcc, mfcc_frames
+from fastspk.frontend.mfcc import mfcc, mfcc_frames
 from fastspk.frontend.spectrum import RATE, spectrogram
+from fastspk.frontend.transforms import dct_matrix, deltas
 
 
 def test_dct_matrix_is_scipys():
