@@ -3,7 +3,7 @@ project(fastspk VERSION 0.1.0 LANGUAGES CXX)
 
 option(FASTSPK_WERROR "Treat compiler warnings as errors" OFF)
 option(FASTSPK_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
-option(FASTSPK_TESTS "Build the C++ tests" OFF)
+option(FASTSPK_TESTS "Build the C++ tests and benchmark" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release)
@@ -69,6 +69,8 @@ if(FASTSPK_TESTS)
   enable_testing()
   add_executable(test_core cpp/tests/test_core.cpp)
   target_link_libraries(test_core PRIVATE fastspk)
+  add_executable(bench_core bench/core.cpp)
+  target_link_libraries(bench_core PRIVATE fastspk)
   # A level that the CPU lacks runs the highest that it has.
   foreach(level baseline avx2 avx512)
     add_test(NAME core_${level} COMMAND test_core)

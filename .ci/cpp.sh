@@ -17,6 +17,7 @@ cmake --install "$scratch/native" --prefix "$scratch/prefix" >/dev/null
 cmake -S examples/cpp -B "$scratch/example" -G Ninja -DCMAKE_PREFIX_PATH="$scratch/prefix" >/dev/null
 cmake --build "$scratch/example"
 "$scratch/example/kernel_pca"
+"$scratch/native/bench_core"
 
 if [ "$(uname -m)" = x86_64 ]; then
   step "The C++ tests on aarch64, under QEMU"

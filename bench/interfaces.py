@@ -1,17 +1,21 @@
-"""Print what start-up, threads, large galleries and long recordings cost, for docs/speed.md."""
+"""Print what start-up, threads, large galleries and ten times the input cost, for docs/speed.md."""
 
+from timing import best, in_turns  # isort: skip
+
+import multiprocessing
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
-import timeit
+import time
 import warnings
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import soundfile
-import soxr
 from speech_sets import ALL_1200, parser, print_table, read
 
 import fastspk
@@ -19,19 +23,16 @@ import fastspk
 RATE = 16000
 
 
-def best(call, repeat=3):
-    return min(timeit.repeat(call, number=1, repeat=repeat))
-
-
 def python(*arguments, **environment):
     command = [sys.executable, *map(str, arguments)]
     return subprocess.run(command, check=True, capture_output=True, env=os.environ | environment).stdout
 
 
-def peak_megabytes(program):
-    """Linux's high-water mark of resident memory, which starts afresh in a new program."""
+def time_and_memory(program):
+    """With Linux's high-water mark of resident memory, which starts afresh in a new program."""
+    start = time.perf_counter()
     status = python("-c", f"import fastspk; {program}; print(open('/proc/self/status').read())").decode()
-    return f"{int(status.split('VmHWM:')[1].split()[0]) / 1024:.0f} MB"
+    return f"{time.perf_counter() - start:.1f} s, {int(status.split('VmHWM:')[1].split()[0]) / 1024:.0f} MB"
 
 
 def with_gallery_of(recognizer, size):
@@ -52,27 +53,58 @@ def start_up(model, clip, folder):
         yield f"a whole `fastspk identify`, {state}", f"{seconds:.2f} s"
 
 
-def batches(recognizer, enrolment, clips, folder):
-    batch, singly = (
-        best(lambda: recognizer.identify_many(clips)),
-        best(lambda: list(map(recognizer.identify, clips))),
+def singles(recognizer, clips):
+    batch, singly = in_turns(
+        [partial(recognizer.identify_many, clips), lambda: list(map(recognizer.identify, clips))], 9
     )
     yield (
         "`identify` of a 4 s clip",
         f"{1000 * singly / len(clips):.2f} ms, {singly / batch:.1f}x its share of a batch",
     )
-    soundfile.write(
-        mp3 := folder / "a.mp3", np.repeat(soxr.resample(clips[0][0], RATE, 44100)[:, None], 2, 1), 44100
-    )
-    decoding = best(lambda: soundfile.read(mp3, dtype="float32"), 9)
-    whole = best(lambda: recognizer.identify(mp3), 9)
-    yield "the same from 44.1 kHz stereo MP3", f"{1000 * whole:.1f} ms, {1000 * decoding:.1f} of it decoding"
+
+
+def threads(enrolment, clips):
+    """Beside two processes that each do the whole job, which is the most that the machine allows."""
+    one, two = (fastspk.Recognizer(n_jobs=jobs).fit(*enrolment) for jobs in (1, 2))
+    context = multiprocessing.get_context("fork")
+
+    def gains(work):
+        def twice():
+            (other := context.Process(target=work, args=[one])).start()
+            work(one)
+            other.join()
+
+        alone, threaded, forked = (best(call, 1) for call in (partial(work, one), partial(work, two), twice))
+        return alone / threaded, 2 * alone / forked
+
     for name, work in {
-        "`identify_many`": lambda r: r.identify_many(clips),
+        "`identify_many`": lambda r: r.identify_many(3 * clips),
         "`fit`": lambda r: r.fit(*enrolment),
     }.items():
-        one, two = (best(lambda j=jobs, w=work: w(recognizer.set_params(n_jobs=j)), 2) for jobs in (None, 2))
-        yield f"{name} on two threads", f"{one / two:.2f}x"
+        threaded, forked = map(statistics.median, zip(*(gains(work) for _ in range(7)), strict=True))
+        yield (
+            f"{name} of `learners` on two threads",
+            f"{threaded:.2f}x, where two processes give {forked:.2f}x",
+        )
+
+
+def tenfold(recognizer, clips):
+    def recording(count):
+        return np.concatenate([samples for samples, _ in clips[:count]]), RATE
+
+    def among(speakers):
+        return partial(with_gallery_of(recognizer, speakers).identify_many, clips[:100])
+
+    for name, calls in {
+        "`identify_many` of 590 clips against 59": [
+            partial(recognizer.identify_many, clips[:n]) for n in (59, 590)
+        ],
+        "`identify` of 30 minutes against 3": [partial(recognizer.identify, recording(n)) for n in (45, 450)],
+        "`timeline` of 30 minutes against 3": [partial(recognizer.timeline, recording(n)) for n in (45, 450)],
+        "`identify_many` among 100,000 against 10,000": [among(n) for n in (10_000, 100_000)],
+    }.items():
+        small, large = in_turns(calls, 3)
+        yield name, f"{large / small:.1f}x the time"
 
 
 def galleries(recognizer, clips, folder):
@@ -97,28 +129,26 @@ def memory(model, clips, speech, folder):
     with soundfile.SoundFile(path := folder / "long.wav", "w", RATE, 1) as file:
         while file.frames < 4 * 3600 * RATE:
             file.write(samples[: 4 * 3600 * RATE - file.frames])
-    yield (
-        "peak memory of a 4-hour `timeline`",
-        peak_megabytes(f"fastspk.load({str(model)!r}).timeline({str(path)!r})"),
-    )
-    for label, sets in {
-        "`all1200`": ALL_1200,
-        "`sessions`": ["sessions"],
-        "ten times `sessions`": ["sessions"] * 10,
+    yield "a 4-hour `timeline`", time_and_memory(f"fastspk.load({str(model)!r}).timeline({str(path)!r})")
+    files = [file for name in ALL_1200 for file in speech.absolute().glob(f"{name}/enroll/*/*")]
+    for label, suffixes in {
+        "`all1200`": [""],
+        "ten times its audio": [""] * 10,
+        "ten times its audio and speakers": range(10),
     }.items():
-        files = [file for name in sets for file in speech.absolute().glob(f"{name}/enroll/*/*")]
-        rows = "".join(f"{index},{file},{file.parent.name}\n" for index, file in enumerate(files))
-        (manifest := folder / "voices.csv").write_text("id,path,speaker\n" + rows)
-        yield (
-            f"peak memory of fitting {label} from disk",
-            peak_megabytes(f"fastspk.Recognizer().fit({str(manifest)!r})"),
+        rows = [f"{file},{file.parent.name}{suffix}" for suffix in suffixes for file in files]
+        (manifest := folder / "voices.csv").write_text(
+            "id,path,speaker\n" + "".join(f"{i},{row}\n" for i, row in enumerate(rows))
         )
+        yield f"`fit` of {label} from disk", time_and_memory(f"fastspk.Recognizer().fit({str(manifest)!r})")
 
 
 def main():
     warnings.simplefilter("ignore", fastspk.EnrollmentWarning)
     options = parser(__doc__)
-    options.add_argument("--memory", action="store_true", help="measure memory instead, which takes minutes")
+    options.add_argument(
+        "--memory", action="store_true", help="run the largest jobs instead, and measure their memory"
+    )
     arguments = options.parse_args()
     enrolment, (clips, _) = (read(arguments.speech, part, "sessions") for part in ("enroll", "test"))
     recognizer = fastspk.Recognizer().fit(*enrolment)
@@ -132,7 +162,12 @@ def main():
             rows = [
                 *start_up(model, clip, folder),
                 *galleries(recognizer, clips, folder),
-                *batches(recognizer, enrolment, clips, folder),
+                *singles(recognizer, clips),
+                *threads(
+                    read(arguments.speech, "enroll", "learners"),
+                    read(arguments.speech, "test", "learners")[0],
+                ),
+                *tenfold(recognizer, clips),
             ]
         print_table(["what", "cost"], rows)
 

@@ -82,8 +82,11 @@ def test_svm_fit(race, size, contender):
     best = svm_objective(
         fastspk.FobosSVM(alpha=alpha, fit_intercept=False, max_iter=200, tol=0).fit(X, y), X, y, alpha
     )
-    models = (model_with(passes).fit(X, y) for passes in (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128, 256))
-    model = next(model for model in models if svm_objective(model, X, y, alpha) < 1.01 * best)
+    # The search takes minutes for scikit-learn at full size, so it starts at what it found there.
+    least = size({"SGDClassifier": 48, "LinearSVC": 12}.get(contender, 1), 1)
+    for passes in (p for p in (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128, 256) if p >= least):
+        if svm_objective(model := model_with(passes).fit(X, y), X, y, alpha) < 1.01 * best:
+            break
     flops = 2 * n * d * classes * model.max_iter
     race(
         f"`FobosSVM.fit`, {classes} classes, {n:,} × {d}",

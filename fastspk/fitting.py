@@ -97,10 +97,12 @@ def fit(
     clips, names = [clips[i] for i in order], [names[i] for i in order]
     columns = {name: column for column, name in enumerate(dict.fromkeys(names))}
     logger.info("fitting %d speakers from %d clips", len(columns), len(clips))
+    # Work on a whole bandwidth needs much data, so it stays in this process even if there is an executor.
+    threads = Workers(workers.n_jobs)
     if not recipe.is_pretrained:
         from fastspk.training.gallery import trained_on_gallery
 
-        start = _with_nobody(recipe, trained_on_gallery(start.bands, clips, names, recipe))
+        start = _with_nobody(recipe, trained_on_gallery(start.bands, clips, names, recipe, threads))
 
     intake, tallies = (
         Intake(),
@@ -120,8 +122,7 @@ def fit(
             on_error(error)
 
     kept = np.flatnonzero(seconds)
-    # The tallies are large, so they stay in this process even if there is an executor.
-    ends = Workers(workers.n_jobs).each(lambda band: tallies[band].fitted(band, kept), list(tallies))
+    ends = threads.each(lambda band: tallies[band].fitted(band, kept), list(tallies))
     bands, voiceprints = (dict(zip(tallies, parts, strict=True)) for parts in zip(*ends, strict=True))
     model = Model(recipe, bands, Gallery([name for name in columns if seconds[columns[name]]], voiceprints))
     advise(model, model.gallery, intake.clipped)

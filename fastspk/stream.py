@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fastspk._types import Floats
 from fastspk.frontend.bandwidth import bandwidth_of
 from fastspk.frontend.speech import LEAST_FRAMES
 from fastspk.frontend.steps import Step, Stepper, joined
@@ -28,6 +29,8 @@ _RECENT = 6
 # A missed name costs a timeline as much as a wrong one, so it names strangers this many times as often as
 # `identify` does.
 _LENIENCE = 10
+# Steps that are embedded together, if that many have arrived.
+_STEPS_AT_ONCE = 48
 
 
 def _extended(turn: Turn | None, following: Turn) -> Turn | None:
@@ -73,27 +76,46 @@ class Stream:
         return self._guess
 
     def _take(self, steps: Iterable[Step]) -> list[Turn]:
-        turns = []
+        turns, spoken = [], []
         for step in steps:
             self._silent_steps = 0 if step.speaking.any() else self._silent_steps + 1
             if not self._silent_steps:
-                turns += self._listen(step)
-            elif self._silent_steps == _PAUSE:
+                spoken.append(step)
+            if self._silent_steps == _PAUSE or len(spoken) == _STEPS_AT_ONCE:
+                turns += self._listen(spoken)
+                spoken = []
+            if self._silent_steps == _PAUSE:
                 turns += self._pause()
+        return turns + self._listen(spoken)
+
+    def _listen(self, steps: list[Step]) -> list[Turn]:
+        """Follow steps of speech that have no pause among them."""
+        if not steps:
+            return []
+        turns, self._guess = [], None
+        directions = self._directions(self._passage[1 - WINDOW :] + steps)
+        # The first steps after a pause end no window.
+        first = len(steps) - len(directions)
+        self._passage += steps[:first]
+        for step, direction in zip(steps[first:], directions, strict=True):
+            self._passage.append(step)
+            self._detector.add(direction)
+            if (position := self._detector.final_cut()) is not None:
+                turns += self._close(position)
         return turns
 
-    def _listen(self, step: Step) -> list[Turn]:
-        self._passage.append(step)
-        self._guess = None
-        if len(self._passage) < WINDOW:
-            return []
+    def _directions(self, steps: list[Step]) -> list[Floats]:
+        """The embedding of each window of the steps."""
         model = self._first_model
-        window = joined(self._passage[-WINDOW:], model.recipe.needs_samples)
+        windows = [
+            joined(steps[start : start + WINDOW], model.recipe.needs_samples)
+            for start in range(len(steps) - WINDOW + 1)
+        ]
+        if not windows:
+            return []
         # Embeddings of two bandwidths cannot be compared, so it is settled once between pauses.
-        self._bandwidth = self._bandwidth or bandwidth_of(window.power)
-        self._detector.add(model.directions([window], self._bandwidth)[0])
-        position = self._detector.final_cut()
-        return [] if position is None else self._close(position)
+        self._bandwidth = self._bandwidth or bandwidth_of(windows[0].power)
+        return list(model.directions(windows, self._bandwidth))
 
     def _close(self, position: int) -> list[Turn]:
         """Name the passage up to `position`. If that ends the open turn, give it."""

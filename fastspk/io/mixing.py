@@ -34,18 +34,21 @@ class Mixer:
         """The mono signal of (channels, steps, samples)."""
         if not steps.size:
             return np.empty(0, np.float32)
-        centred = (steps - steps.mean(axis=2, keepdims=True, dtype=np.float64)).transpose(1, 0, 2)
-        history = np.concatenate([self._history, centred @ centred.mT])
+        # About each step's first sample, so that an offset cannot drown the signal in float32.
+        moved = (steps - steps[:, :, :1]).transpose(1, 0, 2)
+        sums = np.vecdot(moved, np.ones(steps.shape[2], np.float32)).astype(float)
+        products = (
+            np.vecdot(moved[:, :, None], moved[:, None]) - sums[:, :, None] * sums[:, None] / steps.shape[2]
+        )
+        history = np.concatenate([self._history, products])
         self._history = history[1 - _STEPS_REMEMBERED :]
         covariances = sliding_window_view(history, _STEPS_REMEMBERED, axis=0).sum(axis=-1)
 
-        mix = steps[0].copy()
         signs = np.ones(covariances.shape[:2], np.float32)
         power = covariances[:, 0, 0]
         for channel in range(1, len(steps)):
             shared = np.vecdot(signs[:, :channel], covariances[:, channel, :channel])
             own = covariances[:, channel, channel]
-            signs[shared < _OPPOSED_CORRELATION * np.sqrt(power * own), channel] = -1
-            mix += signs[:, channel, None] * steps[channel]
+            signs[shared < _OPPOSED_CORRELATION * np.sqrt(np.abs(power * own)), channel] = -1
             power = power + own + 2 * signs[:, channel] * shared
-        return mix.ravel() / len(steps)
+        return np.einsum("sc,csn->sn", signs / len(steps), steps).ravel()

@@ -39,6 +39,12 @@ def component_limit(n_components: int | None, available: int) -> int:
     return available if n_components is None else min(count("n_components", n_components), available)
 
 
+def column_means(X: Floats) -> Floats:
+    """In the type of `X`. A product sums narrow rows several times as fast as `mean` does."""
+    sums = [np.ones(len(block), X.dtype) @ (block - X[0]) for block in blocks(X)]
+    return (X[0] + np.sum(sums, axis=0, dtype=np.float64) / len(X)).astype(X.dtype)
+
+
 def scatter(X: Floats, centre: Floats) -> Floats:
     """The sum of the outer products of the rows about `centre`, in float64 if `centre` is."""
     total = np.zeros((X.shape[1], X.shape[1]))

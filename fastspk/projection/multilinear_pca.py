@@ -9,7 +9,7 @@ from fastspk._checks import count, stopping_rule
 from fastspk._eigenvectors import eigenpairs
 from fastspk._types import Floats
 from fastspk.estimator import training_rows
-from fastspk.projection._base import Projection, component_limit, principal_axes
+from fastspk.projection._base import Projection, column_means, component_limit, principal_axes
 
 
 class MultilinearPCA(Projection):
@@ -50,7 +50,7 @@ class MultilinearPCA(Projection):
         n_rows = shape[0] if shape else count("n_rows", self.n_rows)
         if X.shape[1] % n_rows:
             raise ValueError(f"X has {X.shape[1]} features, which n_rows={n_rows} does not divide")
-        mean = X.mean(axis=0, dtype=np.float64)
+        mean = column_means(X)
         if len(X) > X.shape[1]:
             # Only the scatter matters, and its scaled axes are fewer samples with the same scatter.
             values, axes = principal_axes(X, mean)
@@ -58,7 +58,7 @@ class MultilinearPCA(Projection):
         else:
             samples = X - mean
         left, right = self._alternate(samples.reshape(len(samples), n_rows, -1))
-        self.mean_ = mean.reshape(n_rows, -1).astype(X.dtype)
+        self.mean_ = mean.reshape(n_rows, -1)
         self.row_components_ = np.ascontiguousarray(left.T, X.dtype)
         self.column_components_ = np.ascontiguousarray(right.T, X.dtype)
         self.n_components_, self.n_features_in_ = left.shape[1] * right.shape[1], X.shape[1]

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from fastspk._checks import finite
 from fastspk._types import Floats
 from fastspk.estimator import training_rows
-from fastspk.projection._base import Projection, component_limit, principal_axes, project
+from fastspk.projection._base import Projection, column_means, component_limit, principal_axes, project
 
 
 class PCA(Projection):
@@ -30,9 +30,9 @@ class PCA(Projection):
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> PCA:
         X = training_rows(X, at_least=2)
         kept = component_limit(self.n_components, min(X.shape))
-        mean = X.mean(axis=0, dtype=np.float64)
+        mean = column_means(X)
         values, axes = principal_axes(X, mean)
-        self.mean_ = mean.astype(X.dtype)
+        self.mean_ = mean
         self.components_ = np.ascontiguousarray(axes[:, :kept].T, X.dtype)
         self.explained_variance_ = values[:kept] / (len(X) - 1)
         self.explained_variance_ratio_ = values[:kept] / (values.sum() or 1)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from fastspk.frontend.variants import SPEEDS
 from fastspk.io.batches import NamedClip
+from fastspk.io.workers import Workers
 from fastspk.models.band_model import BandModel
 from fastspk.models.classifiers import SpeakerMixtures
 from fastspk.models.embedder import Embedder, OutsideEncoder, Pooler
@@ -36,13 +37,18 @@ def _band_model(pretrained: BandModel, trainer: BranchTrainer, recipe: Recipe) -
 
 
 def trained_on_gallery(
-    pretrained: dict[str, BandModel], clips: Sequence[NamedClip], names: Sequence[str], recipe: Recipe
+    pretrained: dict[str, BandModel],
+    clips: Sequence[NamedClip],
+    names: Sequence[str],
+    recipe: Recipe,
+    workers: Workers,
 ) -> dict[str, BandModel]:
     """Each bandwidth's model, with the branches that the recipe needs. Enrolment reports the bad clips."""
     voices, _ = Voices.read(clips, names, _speeds(len(set(names))), recipe, _HOURS)
     # The papers' mixtures learn from speech as it is.
     clean = recipe.classifier == "gmm"
-    return {
-        band: _band_model(model, BranchTrainer(voices, band, recipe, clean=clean), recipe)
-        for band, model in pretrained.items()
-    }
+
+    def train(band: str) -> BandModel:
+        return _band_model(pretrained[band], BranchTrainer(voices, band, recipe, clean=clean), recipe)
+
+    return dict(zip(pretrained, workers.each(train, list(pretrained)), strict=True))

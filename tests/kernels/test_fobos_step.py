@@ -39,10 +39,21 @@ def test_single_rows_follow_scikit_learn(kernels):
 
 
 def test_margins_just_off_one_fall_on_their_own_side(kernels, rng):
-    x = rng.standard_normal(64)
-    across = rng.standard_normal((40, 64))
+    x, across = rng.standard_normal(131), rng.standard_normal((140, 131))
     across -= np.outer(across @ x, x) / (x @ x)
-    gaps = rng.choice([-1e-4, 1e-4], 40)
+    gaps = rng.choice([-1e-4, 1e-4], 140)
     W = across + np.outer(gaps - 1, x) / (x @ x)
-    stepped = kernels.fobos_step(W.astype(np.float32), x[None].astype(np.float32), [0], step=1, alpha=0)
+    stepped = kernels.fobos_step(
+        W.astype(np.float32), np.tile(x, (150, 1)).astype(np.float32), [0] * 150, step=1, alpha=0
+    )
     assert_allclose(stepped[1:], (W - np.outer(gaps > 0, x))[1:], atol=1e-5)
+
+
+def test_a_large_batch_is_the_mean_of_its_rows(kernels, rng):
+    n, d, classes = rng.integers(128, 200, 3)
+    X, W = ((rng.integers(-8, 9, (rows, d)) / 8).astype(np.float32) for rows in (n, classes))
+    y = rng.integers(classes, size=n)
+    alone = [kernels.fobos_step(W, X[[row]], y[[row]], step=1, alpha=0) for row in range(n)]
+    assert_allclose(
+        kernels.fobos_step(W, X, y, step=1, alpha=0), np.mean(alone, axis=0, dtype=float), atol=1e-5
+    )

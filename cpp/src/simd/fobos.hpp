@@ -14,93 +14,122 @@ namespace fastspk::FASTSPK_LEVEL {
 // Adding a row costs about this many times its share of a dense product.
 inline constexpr Index kSparseCost = 5;
 
-// Minus the hinge's slope for each class and each row of a panel: +1 or -1 where the margin is violated.
-// The margins come from words, and those too near 1 for that to settle are taken again in full.
+// The (classes, rows) scores of a panel of rows.
 template <typename T>
-class HingeSlopes {
+class PlainScorer {
  public:
-  explicit HingeSlopes(Matrix<const T> weights)
+  explicit PlainScorer(Matrix<const T> weights) : weights_(weights), panel_(weights.cols, kPanelWidth) {}
+
+  void score(Matrix<const T> x, Rows<T> scores) {
+    transpose(rows_of(x), x.rows, x.cols, panel_);
+    multiply(rows_of(weights_), weights_.rows, x.cols, x.rows, panel_.view(), scores);
+  }
+
+ private:
+  Matrix<const T> weights_;
+  Block<T> panel_;
+};
+
+// The same through words. Only a score's side of 1 and -1 matters, so any too near them is taken in full.
+template <typename T>
+class WordScorer {
+ public:
+  explicit WordScorer(Matrix<const T> weights)
       : weights_(weights),
         depth_(word_count<T>(weights.cols)),
         weight_words_(weights.rows, depth_),
         row_words_(kPanelWidth, depth_),
         panel_(depth_, kPanelWidth),
-        scores_(weights.rows, kPanelWidth),
-        slopes_(weights.rows, kPanelWidth),
-        weight_units_(weights.rows),
-        violations_(weights.rows) {
+        sums_(weights.rows, kPanelWidth),
+        weight_units_(weights.rows) {
     for (Index c = 0; c < weights.rows; ++c)
       weight_units_[c] = to_words(weights[c], weights.cols, weight_words_[c]);
   }
 
-  // Takes up to kPanelWidth rows, and returns the number of violations.
-  Index find(Matrix<const T> x, const std::int64_t* labels) {
-    static_assert(kPanelWidth == 64, "a row of violations is one 64-bit word");
+  void score(Matrix<const T> x, Rows<T> scores) {
     T row_units[kPanelWidth] = {};
-    Int<T> own[kPanelWidth] = {};
-    std::copy_n(labels, x.rows, own);
     for (Index j = 0; j < x.rows; ++j) row_units[j] = to_words(x[j], x.cols, row_words_[j]);
     transpose(row_words_.view(), x.rows, depth_, panel_);
-    multiply(weight_words_.view(), weights_.rows, depth_, x.rows, panel_.view(), scores_);
-
-    const std::uint64_t present = ~std::uint64_t{0} >> (kPanelWidth - x.rows);
+    multiply(weight_words_.view(), weights_.rows, depth_, x.rows, panel_.view(), sums_);
     const T error = word_product_error<T>(x.cols);
-    Index total = 0;
     for (Index c = 0; c < weights_.rows; ++c) {
-      std::uint64_t violated = 0, unsure = 0;
-      T* slopes = slopes_[c];
+      const T weight_unit = weight_units_[c];
+      const Word<T>* sums = sums_[c];
+      T* own = scores[c];
+      // Lanes past the last row have a unit of 0, and so are never unsure.
+      std::uint64_t unsure = 0;
       for (Index j = 0; j < x.rows; j += kLanes<T>) {
-        const Vec<T> sign = load(own + j) == static_cast<Int<T>>(c) ? splat<T>(1) : splat<T>(-1);
-        const Vec<T> unit = load(row_units + j) * weight_units_[c];
-        const Vec<T> gap = sign * from_words<T>(load(scores_[c] + j)) * unit - 1;
-        store(slopes + j, gap < 0 ? sign : Vec<T>{});
-        violated |= lane_bits<T>(gap < 0) << j;
+        const Vec<T> unit = load(row_units + j) * weight_unit, rough = from_words<T>(load(sums + j)) * unit;
+        const Vec<T> gap = larger(rough, -rough) - 1;
+        store(own + j, rough);
         unsure |= lane_bits<T>(larger(gap, -gap) < error * unit) << j;
       }
-      for_each_bit(unsure & present, [&](int j) {
-        const T sign = own[j] == c ? 1 : -1;
-        const bool was_violated = slopes[j] != 0, is_violated = sign * dot(weights_[c], x[j], x.cols) < 1;
-        slopes[j] = is_violated ? sign : 0;
-        violated ^= std::uint64_t{was_violated != is_violated} << j;
-      });
-      violations_[c] = violated & present;
-      total += __builtin_popcountll(violations_[c]);
+      for_each_bit(unsure, [&](int j) { own[j] = dot(weights_[c], x[j], x.cols); });
     }
-    return total;
   }
-
-  Rows<const T> slopes() const { return slopes_.view(); }
-  std::uint64_t violations(Index c) const { return violations_[c]; }
 
  private:
   Matrix<const T> weights_;
   Index depth_;
-  Block<Word<T>> weight_words_, row_words_, panel_, scores_;
-  Block<T> slopes_;
+  Block<Word<T>> weight_words_, row_words_, panel_, sums_;
   std::vector<T> weight_units_;
-  std::vector<std::uint64_t> violations_;
 };
+
+// Turns each score into minus the hinge's slope: +1 or -1 where the margin is violated, otherwise 0.
+// Sets a bit of `violations` for each, and returns their number.
+template <typename T>
+Index hinge_slopes(Rows<T> scores, Index classes, const std::int64_t* labels, Index count,
+                   std::uint64_t* violations) {
+  static_assert(kPanelWidth == 64, "a row of violations is one 64-bit word");
+  Int<T> own[kPanelWidth] = {};
+  std::copy_n(labels, count, own);
+  Index total = 0;
+  for (Index c = 0; c < classes; ++c) {
+    std::uint64_t bits = 0;
+    for (Index j = 0; j < count; j += kLanes<T>) {
+      const Vec<T> sign = load(own + j) == static_cast<Int<T>>(c) ? splat<T>(1) : splat<T>(-1);
+      const Vec<Int<T>> violated = sign * load(scores[c] + j) < 1;
+      store(scores[c] + j, violated ? sign : Vec<T>{});
+      bits |= lane_bits<T>(violated) << j;
+    }
+    violations[c] = bits & (~std::uint64_t{0} >> (kPanelWidth - count));
+    total += __builtin_popcountll(violations[c]);
+  }
+  return total;
+}
+
+// Minus the subgradient of the hinge losses, summed over the rows.
+template <typename Scorer, typename T>
+Block<T> hinge_descent(Matrix<const T> weights, Matrix<const T> x, const std::int64_t* labels) {
+  const Index classes = weights.rows, most = std::min(kPanelWidth, x.rows);
+  Scorer scorer(weights);
+  Block<T> slopes(classes, most), rows(most, x.cols), descent(classes, x.cols);
+  std::vector<std::uint64_t> violations(classes);
+  for (Index first = 0; first < x.rows; first += kPanelWidth) {
+    const Index count = std::min(kPanelWidth, x.rows - first);
+    scorer.score(x.slice(first, count), slopes);
+    copy_rows(rows_of(x).from(first), count, x.cols, rows);
+    if (hinge_slopes(slopes, classes, labels + first, count, violations.data()) * kSparseCost >
+        classes * count) {
+      multiply(slopes.view(), classes, count, x.cols, rows.view(), descent, Output::add);
+      continue;
+    }
+    for (Index c = 0; c < classes; ++c) {
+      for_each_bit(violations[c], [&](int j) { add_scaled(descent[c], rows[j], slopes[c][j], rows.stride); });
+    }
+  }
+  return descent;
+}
 
 template <typename T>
 void fobos_step(Matrix<const T> weights, Matrix<const T> x, Span<const std::int64_t> labels, FobosStep step,
                 Matrix<T> out) {
+  // Rounding both factors to words pays only if the product is large in every direction.
+  constexpr Index kLarge = 128;
   const Index classes = weights.rows, dimensions = weights.cols;
-  HingeSlopes<T> hinge(weights);
-  Block<T> rows(std::min(kPanelWidth, x.rows), dimensions), descent(classes, dimensions);
-
-  for (Index first = 0; first < x.rows; first += kPanelWidth) {
-    const Index count = std::min(kPanelWidth, x.rows - first);
-    const Index violations = hinge.find(x.slice(first, count), labels.data + first);
-    copy_rows(rows_of(x).from(first), count, dimensions, rows);
-    if (violations * kSparseCost > classes * count) {
-      multiply(hinge.slopes(), classes, count, dimensions, rows.view(), descent, Output::add);
-      continue;
-    }
-    for (Index c = 0; c < classes; ++c) {
-      for_each_bit(hinge.violations(c),
-                   [&](int j) { add_scaled(descent[c], rows[j], hinge.slopes()[c][j], rows.stride); });
-    }
-  }
+  const Block<T> descent = kPaired<T> && std::min({classes, dimensions, x.rows}) >= kLarge
+                               ? hinge_descent<WordScorer<T>>(weights, x, labels.data)
+                               : hinge_descent<PlainScorer<T>>(weights, x, labels.data);
 
   // Both proximal steps in one form: L1 only cuts, L2 only shrinks.
   const double strength = step.step * step.alpha;

@@ -5,7 +5,7 @@
 #include <limits>
 
 #include "fastspk/gmm.hpp"
-#include "simd/exp.hpp"
+#include "simd/log.hpp"
 #include "simd/product.hpp"
 
 namespace fastspk::FASTSPK_LEVEL {
@@ -42,7 +42,8 @@ double log_product(const T* factors, Index count) {
 template <typename T>
 class MixtureScorer {
  public:
-  explicit MixtureScorer(Mixture<T> mixture)
+  // `rows` is the most that will be scored in all.
+  MixtureScorer(Mixture<T> mixture, Index rows)
       : components_(mixture.means.rows),
         dimensions_(mixture.means.cols),
         centre_(1, dimensions_),
@@ -50,20 +51,30 @@ class MixtureScorer {
         shifts_(components_, dimensions_),
         constants_(1, components_),
         panel_(dimensions_, kPanelWidth),
-        odds_(components_, kPanelWidth) {
-    constexpr double kLog2Pi = 1.83787706640934548356;
+        odds_(components_, std::min(kPanelWidth, rows)) {
+    // ln of the peak density of a Gaussian whose scale is 1, which is sqrt(ln 2 / pi).
+    constexpr double kLogUnitDensity = -0.7556214032155323;
     T total_weight = 0;
     for (Index k = 0; k < components_; ++k) total_weight += mixture.weights[k];
     for (Index k = 0; k < components_; ++k) {
       add_scaled(centre_[0], mixture.means[k], mixture.weights[k] / total_weight, dimensions_);
     }
+    // Over all components at once, since a row is too short to vectorise well.
+    const Index size = components_ * dimensions_;
+    Block<T> scales(1, size), logs(1, size), ones(1, dimensions_);
+    std::fill_n(ones[0], dimensions_, T(1));
+    for (Index i = 0; i < size; ++i)
+      scales[0][i] = T(std::sqrt(0.5 / kLn2)) / std::sqrt(mixture.variances.data[i]);
+    for (Index i = 0; i < size; i += kLanes<T>) store(logs[0] + i, log_positive<T>(load(scales[0] + i)));
     for (Index k = 0; k < components_; ++k) {
-      const T *means = mixture.means[k], *variances = mixture.variances[k];
-      for (Index d = 0; d < dimensions_; ++d)
-        scales_[k][d] = T(std::sqrt(0.5 / kLn2)) / std::sqrt(variances[d]);
-      for (Index d = 0; d < dimensions_; ++d) shifts_[k][d] = scales_[k][d] * (means[d] - centre_[0][d]);
-      const double log_volume = (dimensions_ * kLog2Pi + log_product(variances, dimensions_)) / 2;
-      constants_[0][k] = static_cast<T>((std::log(double{mixture.weights[k]}) - log_volume) / kLn2);
+      for_each_vector<T>(dimensions_, [&, own = scales[0] + k * dimensions_](Index d, auto lanes) {
+        lanes.store(scales_[k] + d, lanes.load(own + d));
+        lanes.store(shifts_[k] + d,
+                    lanes.load(own + d) * (lanes.load(mixture.means[k] + d) - lanes.load(centre_[0] + d)));
+      });
+      const double log_density =
+          dot(logs[0] + k * dimensions_, ones[0], dimensions_) + dimensions_ * kLogUnitDensity;
+      constants_[0][k] = static_cast<T>((std::log(mixture.weights[k]) + log_density) / kLn2);
     }
   }
 
@@ -121,7 +132,7 @@ class MixtureScorer {
 
 template <typename T>
 void gmm_log_likelihood(Matrix<const T> x, Mixture<T> mixture, Span<T> out) {
-  MixtureScorer<T> scorer(mixture);
+  MixtureScorer<T> scorer(mixture, x.rows);
   for (Index first = 0; first < x.rows; first += kPanelWidth) {
     const Index count = std::min(kPanelWidth, x.rows - first);
     scorer.score(rows_of(x).from(first), count);
@@ -131,7 +142,7 @@ void gmm_log_likelihood(Matrix<const T> x, Mixture<T> mixture, Span<T> out) {
 
 template <typename T>
 void gmm_posteriors(Matrix<const T> x, Mixture<T> mixture, Matrix<T> out) {
-  MixtureScorer<T> scorer(mixture);
+  MixtureScorer<T> scorer(mixture, x.rows);
   for (Index first = 0; first < x.rows; first += kPanelWidth) {
     const Index count = std::min(kPanelWidth, x.rows - first);
     scorer.score(rows_of(x).from(first), count);
@@ -190,7 +201,7 @@ double gmm_statistics(Matrix<const T> x, Mixture<T> mixture, Moments out) {
   constexpr Index kRun = 8 * kPanelWidth;
   const Index components = mixture.means.rows, dimensions = x.cols;
   const bool squares = out.second.cols > 0;
-  MixtureScorer<T> scorer(mixture);
+  MixtureScorer<T> scorer(mixture, x.rows);
   MomentSums<T> run(components, dimensions, squares);
   std::fill_n(out.counts.data, components, 0.0);
   for (const Matrix<double> totals : {out.first, out.second})
@@ -218,7 +229,7 @@ double gmm_statistics(Matrix<const T> x, Mixture<T> mixture, Moments out) {
 template <typename T>
 void gmm_supervector(Matrix<const T> x, Lengths lengths, Mixture<T> mixture, double relevance,
                      Matrix<T> out) {
-  MixtureScorer<T> scorer(mixture);
+  MixtureScorer<T> scorer(mixture, x.rows);
   MomentSums<T> moments(mixture.means.rows, x.cols, false);
   for (Index s = 0, first = 0; s < lengths.size; first += lengths[s++]) {
     moments.gather(scorer, x.slice(first, lengths[s]), [] {});

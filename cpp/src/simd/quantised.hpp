@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "simd/words.hpp"
+#include "simd/product.hpp"
 
 namespace fastspk::FASTSPK_LEVEL {
 
@@ -39,8 +39,8 @@ auto dot_codes_of_height(Index height, std::integer_sequence<int, Row...>) {
 }
 
 template <typename T>
-void quantised_product(Matrix<const T> x, Matrix<const std::int8_t> codes, Span<const T> scales,
-                       Matrix<T> out) {
+void product_by_dots(Matrix<const T> x, Matrix<const std::int8_t> codes, Span<const T> scales,
+                     Matrix<T> out) {
   // So many rows stay in the second-level cache while the codes pass by.
   constexpr Index kSlab = 48;
   Block<Word<T>> rows(std::min(kSlab, x.rows), word_count<T>(x.cols));
@@ -75,6 +75,39 @@ void quantised_product(Matrix<const T> x, Matrix<const std::int8_t> codes, Span<
       }
     }
   }
+}
+
+// Short rows would spend their time summing lanes, so each lane takes its own row of codes.
+template <typename T>
+void product_by_panels(Matrix<const T> x, Matrix<const std::int8_t> codes, Span<const T> scales,
+                       Matrix<T> out) {
+  constexpr Index kRows = 48;
+  const Index most = std::min(kPanelWidth, codes.rows);
+  Block<T> widened(1, most * x.cols), panel(x.cols, most), sums(kRows, most);
+  for (Index j = 0; j < codes.rows; j += kPanelWidth) {
+    const Index width = std::min(kPanelWidth, codes.rows - j);
+    std::copy_n(codes[j], width * x.cols, widened.data);
+    transpose<T>({widened.data, x.cols}, width, x.cols, panel);
+    for (Index first = 0; first < x.rows; first += kRows) {
+      const Index height = std::min(kRows, x.rows - first);
+      multiply(rows_of(x).from(first), height, x.cols, width, panel.view(), sums);
+      for (Index i = 0; i < height; ++i) {
+        for_each_vector<T>(
+            width, [from = sums[i], scale = scales.data + j, to = out[first + i] + j](Index c, auto lanes) {
+              lanes.store(to + c, lanes.load(from + c) * lanes.load(scale + c));
+            });
+      }
+    }
+  }
+}
+
+template <typename T>
+void quantised_product(Matrix<const T> x, Matrix<const std::int8_t> codes, Span<const T> scales,
+                       Matrix<T> out) {
+  // The choice must not depend on the number of rows, or a row's result would. Widening codes to double
+  // is too slow to do more than once.
+  constexpr Index kLongRow = 160;
+  (sizeof(T) == 4 && x.cols >= kLongRow ? product_by_dots<T> : product_by_panels<T>)(x, codes, scales, out);
 }
 
 }  // namespace fastspk::FASTSPK_LEVEL
