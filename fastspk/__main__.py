@@ -1,3 +1,3 @@
-from fastspk.cli import main
+from fastspk.cli import run
 
-raise SystemExit(main())
+raise SystemExit(run())

@@ -27,8 +27,8 @@ from fastspk.models.voiceprints import Evidence
 
 # Clips to a job: a twentieth of a second's work or so.
 _BATCH = 12
-# With their copies, these fill the tiles of the products that embed them.
-_PIECES_AT_ONCE = 12
+# With their copies, these take 10 MB.
+_PIECES_AT_ONCE = 24
 # Pieces are about as long as the clips that will be asked about.
 _PIECE_FRAMES = 300
 # A piece as it was recorded counts a little more than all its copies.
@@ -55,39 +55,41 @@ class _EnrolledClip(NamedTuple):
     clipped: bool
 
 
-def _versions(speech: Speech, bandwidth: str, recipe: Recipe) -> Iterator[list[Speech]]:
-    """Each piece, followed by its copies."""
+def _versions(speech: Speech, pieces: list[Speech], bandwidth: str, recipe: Recipe) -> Iterator[list[Speech]]:
+    """Each piece of a clip, followed by its copies."""
     # Seeded by the clip itself, so that its place among the others changes nothing.
     rng = np.random.default_rng([recipe.seed, len(speech), int(speech.power.sum(axis=1).argmax())])
-    for piece in speech.pieces(_PIECE_FRAMES):
+    for piece in pieces:
         conditions = enrolment_conditions(rng, bandwidth, recipe.seed)
         yield [piece, *(condition.apply(piece, rng, recipe.backend) for condition in conditions)]
+
+
+def _described_pieces(
+    pieces: Sequence[list[Speech]], bandwidth: str, model: BandModel, recipe: Recipe
+) -> tuple[Floats, Floats]:
+    """The (pieces, versions, dimensions) embeddings, and the classifier's statistics of each piece."""
+    descriptions, versions = model.describe(recipe.features_of(chain(*pieces), bandwidth)), len(pieces[0])
+    embeddings = model.embedder.embed(descriptions, recipe.backend).reshape(len(pieces), versions, -1)
+    # A classifier learns from speech as it is, or as it is over a telephone.
+    plain = slice(1 if bandwidth == NARROW else 0, None, versions)
+    return embeddings, model.statistics(descriptions, plain, recipe.backend)
 
 
 def _contributions(
     clips: Sequence[Speech], bandwidth: str, model: BandModel, recipe: Recipe
 ) -> list[Contribution]:
-    embedded, evidence = [], model.no_evidence(len(clips))
-    pieces = (
-        (row, versions) for row, clip in enumerate(clips) for versions in _versions(clip, bandwidth, recipe)
-    )
-    counts = [0] * len(clips)
-    for run in runs(pieces, _PIECES_AT_ONCE):
-        rows, versions = zip(*run, strict=True)
-        descriptions = model.describe(recipe.features_of(chain(*versions), bandwidth))
-        embedded.append(
-            model.embedder.embed(descriptions, recipe.backend).reshape(len(run), len(versions[0]), -1)
-        )
-        # A classifier learns from speech as it is, or as it is over a telephone.
-        for row, plain in zip(rows, descriptions[bandwidth == NARROW :: len(versions[0])], strict=True):
-            evidence.statistics[row] += model.statistics(plain, recipe.backend)
-            counts[row] += 1
-    embeddings, owned = np.concatenate(embedded), spans(counts)
+    cut = [clip.pieces(_PIECE_FRAMES) for clip in clips]
+    pieces = chain(*(_versions(clip, own, bandwidth, recipe) for clip, own in zip(clips, cut, strict=True)))
+    described = (_described_pieces(run, bandwidth, model, recipe) for run in runs(pieces, _PIECES_AT_ONCE))
+    embeddings, statistics = map(np.concatenate, zip(*described, strict=True))
     blends = _ORIGINAL_SHARE * embeddings[:, 0] + (1 - _ORIGINAL_SHARE) * embeddings[:, 1:].mean(axis=1)
-    evidence.seconds[:] = [clip.seconds for clip in clips]
-    sums = np.add.reduceat(blends, [span.start for span in owned])
-    evidence.embeddings[:] = sums * (evidence.seconds / counts)[:, None]
-    return [Contribution(evidence.row(row), embeddings[span]) for row, span in enumerate(owned)]
+
+    counts, seconds = list(map(len, cut)), np.array([clip.seconds for clip in clips], np.float32)
+    starts = [span.start for span in spans(counts)]
+    sums = np.add.reduceat(blends, starts)
+    sums *= (seconds / counts)[:, None]
+    evidence = Evidence(seconds, sums, np.add.reduceat(statistics, starts))
+    return [Contribution(evidence.row(row), embeddings[span]) for row, span in enumerate(spans(counts))]
 
 
 def _hear(recipe: Recipe, audio: Audio, name: str) -> _Heard:

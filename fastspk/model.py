@@ -12,10 +12,9 @@ import numpy as np
 from fastspk._types import Floats, Mask
 from fastspk.frontend.bandwidth import NARROW, WIDE, bandwidth_of
 from fastspk.frontend.speech import Speech
-from fastspk.frontend.stacked import spans
 from fastspk.gallery import Gallery
 from fastspk.models.band_model import BandModel
-from fastspk.models.embedder import Description
+from fastspk.models.embedder import Descriptions
 from fastspk.models.quantised import unit
 from fastspk.models.recipe import Recipe
 from fastspk.results import Candidate, Match
@@ -102,7 +101,7 @@ class Model:
             matches.append(Match(name if score >= threshold else None, score, candidates, threshold))
         return matches
 
-    def _describe(self, clips: Sequence[Speech], bandwidth: str) -> list[Description]:
+    def _describe(self, clips: Sequence[Speech], bandwidth: str) -> Descriptions:
         pieces = [clip.pieces(_POOLED_FRAMES) for clip in clips]
         described = self.bands[bandwidth].describe(self.recipe.features_of(chain(*pieces), bandwidth))
-        return [Description.merge(described[span]) for span in spans(list(map(len, pieces)))]
+        return described.merged(list(map(len, pieces)))

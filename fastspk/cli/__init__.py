@@ -1,6 +1,7 @@
 """The `fastspk` command. It exits with 0, with 1 if `verify` rejects, and with 2 on any error."""
 
 import argparse
+import gc
 import io
 import os
 import sys
@@ -46,3 +47,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         complain(error)
         return FAILED
     return status or 0
+
+
+def run() -> int:
+    """`main` as a whole process. A short one would spend a third of its time on garbage collection."""
+    gc.set_threshold(100_000)
+    status = main()
+    gc.freeze()
+    return status

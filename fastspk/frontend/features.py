@@ -42,7 +42,7 @@ class Features:
         self, stretches: Sequence[Speech], bandwidth: str, vad: bool, encoder: Encoder | None, backend: str
     ) -> None:
         self.spectra = log_spectra([speech.power for speech in stretches], COLUMNS[bandwidth], backend)
-        self.stretches, self._vad, self._encoder, self.backend = stretches, vad, encoder, backend
+        self._stretches, self._vad, self._encoder, self.backend = stretches, vad, encoder, backend
         self._spans = spans(self.spectra.lengths)
         self._frames: dict[str, Stacked] = {}
 
@@ -58,7 +58,7 @@ class Features:
         return np.array([encode(self._encoder, samples) for samples in self._samples()])
 
     def _samples(self) -> list[Floats]:
-        return [speech.samples for speech in self.stretches if speech.samples is not None]
+        return [speech.samples for speech in self._stretches if speech.samples is not None]
 
     def _audible(self) -> list[Integers]:
         audible = self.spectra.loudness >= (_AUDIBLE if self._vad else -np.inf)

@@ -19,6 +19,10 @@ class Stacked(NamedTuple):
     def of(cls, parts: Sequence[Floats]) -> Stacked:
         return cls(np.concatenate(parts), [len(part) for part in parts])
 
+    @classmethod
+    def joined(cls, runs: Sequence[Stacked]) -> Stacked:
+        return cls(np.concatenate([run.rows for run in runs]), [n for run in runs for n in run.lengths])
+
     def parts(self) -> list[Floats]:
         return [self.rows[span] for span in spans(self.lengths)]
 

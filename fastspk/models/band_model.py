@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +11,7 @@ from fastspk._types import Floats
 from fastspk.frontend.features import Features
 from fastspk.models.calibration import Calibration
 from fastspk.models.classifiers import Classifier, SpeakerMixtures, Trials
-from fastspk.models.embedder import Description, Embedder
+from fastspk.models.embedder import Descriptions, Embedder
 from fastspk.models.quantised import unit
 from fastspk.models.space import Space
 from fastspk.models.supervector import View
@@ -29,20 +29,20 @@ class BandModel:
     def _scored_views(self) -> list[View]:
         return self.classifier.views if isinstance(self.classifier, SpeakerMixtures) else []
 
-    def describe(self, runs: Iterable[Features]) -> list[Description]:
+    def describe(self, runs: Iterable[Features]) -> Descriptions:
         return self.embedder.describe(runs, self._scored_views)
 
-    def statistics(self, description: Description, backend: str) -> Floats:
-        """What the classifier keeps of enrolled speech. Only mixtures keep anything."""
+    def statistics(self, descriptions: Descriptions, chosen: slice, backend: str) -> Floats:
+        """What the classifier keeps of each chosen stretch of an enrolment. Only mixtures keep anything."""
         if isinstance(self.classifier, SpeakerMixtures):
-            return self.classifier.statistics(description, backend)
-        return np.empty(0, np.float32)
+            return self.classifier.statistics(descriptions, chosen, backend)
+        return np.empty((len(descriptions.contrasts[chosen]), 0), np.float32)
 
-    def directions(self, descriptions: Sequence[Description], backend: str) -> Floats:
+    def directions(self, descriptions: Descriptions, backend: str) -> Floats:
         """(stretches, dimensions) of length 1, in the gallery's space."""
         return unit(self.space.place(self.embedder.embed(descriptions, backend), backend))
 
-    def scores(self, descriptions: Sequence[Description], voiceprints: Voiceprints, backend: str) -> Floats:
+    def scores(self, descriptions: Descriptions, voiceprints: Voiceprints, backend: str) -> Floats:
         """The classifier's (stretches, speakers) scores, before calibration."""
         directions = self.directions(descriptions, backend)
         cosines = self.space.scores(directions, voiceprints, backend)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -11,7 +10,7 @@ import numpy as np
 
 from fastspk._types import Floats, Integers
 from fastspk.backends import kernels_for
-from fastspk.models.embedder import Description
+from fastspk.models.embedder import Descriptions
 from fastspk.models.supervector import RELEVANCE, View
 from fastspk.models.svm import FobosSVM
 from fastspk.models.voiceprints import Voiceprints
@@ -25,7 +24,7 @@ _SVM_PASSES = 5
 class Trials(NamedTuple):
     """Some clips against some speakers."""
 
-    descriptions: Sequence[Description]
+    descriptions: Descriptions
     directions: Floats  # (clips, dimensions): the embeddings in the gallery's space
     voiceprints: Voiceprints
     cosines: Floats  # (clips, speakers), standardised
@@ -38,19 +37,21 @@ class SpeakerMixtures:
 
     views: list[View]
 
-    def statistics(self, description: Description, backend: str) -> Floats:
-        """For each view and component, the count and then the summed offsets, all in one vector."""
-        pairs = zip(self.views, description.frames, strict=True)
-        tables = [np.column_stack(view.statistics(frames, backend)) for view, frames in pairs]
-        return np.concatenate(tables, axis=None, dtype=np.float32)
+    def statistics(self, descriptions: Descriptions, chosen: slice, backend: str) -> Floats:
+        """A row for each chosen stretch: for each view and component, the count and the summed offsets."""
+        pairs = zip(self.views, descriptions.frames, strict=True)
+        tables = [
+            [np.column_stack(view.statistics(part, backend)).ravel() for part in frames.parts()[chosen]]
+            for view, frames in pairs
+        ]
+        return np.hstack(tables, dtype=np.float32)
 
     def scores(self, trials: Trials) -> Floats:
         """The mean log-likelihood ratio of a frame between the speaker's mixture and the common one."""
         log_likelihood = kernels_for(trials.backend).gmm_log_likelihood
         scores, remaining = np.zeros_like(trials.cosines), trials.voiceprints.statistics
-        for index, view in enumerate(self.views):
-            mixture, blocks = view.mixture, [description.frames[index] for description in trials.descriptions]
-            frames, sizes = np.concatenate(blocks), np.array([len(block) for block in blocks])
+        for view, (frames, lengths) in zip(self.views, trials.descriptions.frames, strict=True):
+            mixture, sizes = view.mixture, np.array(lengths)
             tables, remaining = np.split(remaining, [view.statistics_size], axis=1)
             common = mixture.score_samples(frames)
             for column, table in enumerate(tables.reshape(len(tables), len(mixture.means_), -1)):

@@ -10,6 +10,7 @@ import numpy as np
 
 from fastspk._types import Floats
 from fastspk.frontend.features import Features
+from fastspk.frontend.stacked import Stacked, spans
 from fastspk.models.network import FrameNetwork
 from fastspk.models.quantised import Quantised, unit
 from fastspk.models.supervector import View
@@ -44,26 +45,35 @@ class Branch:
         return unit(self.axes.dot(pooled - self.mean, backend))
 
 
-class Description(NamedTuple):
-    """What is kept of a stretch of speech until its batch is scored."""
+class Descriptions(NamedTuple):
+    """What is kept of some stretches of speech until they are scored."""
 
-    pooled: list[Floats]  # a vector for each branch
-    frames: list[Floats]  # for each view, if the classifier scores frames
-    contrast: float
-    seconds: float
+    pooled: list[Floats]  # for each branch, a row for each stretch
+    frames: list[Stacked]  # for each view, if the classifier scores frames
+    contrasts: Floats
 
     @classmethod
-    def merge(cls, parts: Sequence[Description]) -> Description:
-        """Of parts of about equal length."""
+    def joined(cls, parts: Sequence[Descriptions]) -> Descriptions:
         if len(parts) == 1:
             return parts[0]
-        pooled, frames, contrasts, seconds = zip(*parts, strict=True)
+        pooled, frames, contrasts = zip(*parts, strict=True)
         return cls(
-            [np.mean(vectors, axis=0) for vectors in zip(*pooled, strict=True)],
-            [np.concatenate(rows) for rows in zip(*frames, strict=True)],
-            sum(contrasts) / len(parts),
-            sum(seconds),
+            [np.concatenate(rows) for rows in zip(*pooled, strict=True)],
+            [Stacked.joined(runs) for runs in zip(*frames, strict=True)],
+            np.concatenate(contrasts),
         )
+
+    def merged(self, counts: list[int]) -> Descriptions:
+        """With each run of so many stretches, which are of about equal length, as one."""
+        if len(counts) == len(self.contrasts):
+            return self
+        runs = spans(counts)
+
+        def means(rows: Floats) -> Floats:
+            return np.array([rows[run].mean(axis=0) for run in runs])
+
+        frames = [Stacked(rows, [sum(lengths[run]) for run in runs]) for rows, lengths in self.frames]
+        return Descriptions([means(rows) for rows in self.pooled], frames, means(self.contrasts))
 
 
 @dataclass(frozen=True)
@@ -74,31 +84,19 @@ class Embedder:
     def dimensions(self) -> int:
         return sum(len(branch.axes.codes) for branch in self.branches)
 
-    def describe(self, runs: Iterable[Features], views: Sequence[View] = ()) -> list[Description]:
-        """Each stretch's, with the frames of `views`."""
-        descriptions = []
-        for features in runs:
-            pooled = [branch.pooler.pool(features) for branch in self.branches]
-            frames = [view.frames(features).parts() for view in views]
-            descriptions += [
-                Description(
-                    [rows[i] for rows in pooled],
-                    [parts[i] for parts in frames],
-                    contrast,
-                    features.stretches[i].seconds,
-                )
-                for i, contrast in enumerate(features.spectra.contrasts.tolist())
-            ]
-        return descriptions
+    def describe(self, runs: Iterable[Features], views: Sequence[View] = ()) -> Descriptions:
+        """With the frames of `views`."""
 
-    def embed(self, descriptions: Sequence[Description], backend: str) -> Floats:
+        def described(features: Features) -> Descriptions:
+            pooled = [branch.pooler.pool(features) for branch in self.branches]
+            return Descriptions(pooled, [view.frames(features) for view in views], features.spectra.contrasts)
+
+        return Descriptions.joined(list(map(described, runs)))
+
+    def embed(self, descriptions: Descriptions, backend: str) -> Floats:
         """(stretches, dimensions) of length 1: the branches side by side, each weighted for the condition."""
-        clarity = np.interp([description.contrast for description in descriptions], _CONTRASTS, (0, 1))
+        clarity = np.interp(descriptions.contrasts, _CONTRASTS, (0, 1))
         weights = np.array([b.noisy_weight + clarity * (b.weight - b.noisy_weight) for b in self.branches])
         gains = np.sqrt(weights / weights.sum(axis=0), dtype=np.float32)[:, :, None]
-        return np.hstack(
-            [
-                gains[index] * branch.reduce(np.array([d.pooled[index] for d in descriptions]), backend)
-                for index, branch in enumerate(self.branches)
-            ]
-        )
+        parts = zip(gains, self.branches, descriptions.pooled, strict=True)
+        return np.hstack([gain * branch.reduce(pooled, backend) for gain, branch, pooled in parts])
