@@ -83,7 +83,7 @@ def test_svm_fit(race, size, contender):
         fastspk.FobosSVM(alpha=alpha, fit_intercept=False, max_iter=200, tol=0).fit(X, y), X, y, alpha
     )
     # The search takes minutes for scikit-learn at full size, so it skips the passes known to fall short.
-    least = size({"SGDClassifier": 32, "LinearSVC": 12}.get(contender, 1), 1)
+    least = size({"SGDClassifier": 48, "LinearSVC": 12}.get(contender, 1), 1)
     for passes in (p for p in (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 128, 256) if p >= least):
         if svm_objective(model := model_with(passes).fit(X, y), X, y, alpha) < 1.01 * best:
             break

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -57,12 +57,15 @@ class Model:
         )
         raw = np.empty(is_wide.shape, np.float32)
         for band, meet in ((NARROW, ~is_wide), (WIDE, is_wide)):
-            if rows := meet.any(axis=1).nonzero()[0].tolist():
-                descriptions = self._describe([clips[row] for row in rows], band)
-                scores = self.bands[band].scores(
-                    descriptions, self.gallery.voiceprints[band], self.recipe.backend
-                )
-                raw[rows] = scores if meet.all() else np.where(meet[rows], scores, raw[rows])
+            if len(rows := meet.any(axis=1).nonzero()[0]):
+                descriptions = self._describe([clips[row] for row in rows.tolist()], band)
+                voiceprints, columns = self.gallery.voiceprints[band], meet.any(axis=0).nonzero()[0]
+                cells: Any = rows
+                # As a rule, wide-band clips meet only a few speakers in the narrow band.
+                if 2 * len(columns) < len(voiceprints.seconds) and not self.recipe.classifier_needs_everyone:
+                    voiceprints, cells = voiceprints.take(columns), np.ix_(rows, columns)
+                scores = self.bands[band].scores(descriptions, voiceprints, self.recipe.backend)
+                raw[cells] = scores if meet.all() else np.where(meet[cells], scores, raw[cells])
         return Scores(raw, is_wide, np.array([clip.seconds for clip in clips]))
 
     def ratios(self, scores: Scores) -> Floats:

@@ -9,7 +9,7 @@ from fastspk.model import Model, Scores
 from fastspk.results import Match
 
 # Clips to a job: enough to share the cost of reading the model from memory.
-BATCH = 24
+BATCH = 36
 
 
 def matches(model: Model, false_accept_rate: float, clips: Sequence[NamedClip]) -> list[Match | AudioError]:

@@ -51,10 +51,12 @@ class Speech:
         """The speaking frames and their margins, joined up."""
         so_far = np.concatenate([_BEFORE, speaking, _BEFORE[1:]]).cumsum()
         near = so_far[2 * _MARGIN + 1 :] > so_far[: len(speaking)]
-        if near.all():
-            return self
+        kept = near.nonzero()[0]
+        # One long run needs no copy. A view of a short one would keep all the silence in memory.
+        if self.samples is None and 2 * len(kept) > len(self) and kept[-1] - kept[0] < len(kept):
+            return self.cut(kept[0], kept[-1] + 1)
         if self.samples is None:
-            return Speech(self.power[near])
+            return Speech(self.power.take(kept, axis=0))
         hops, rest = np.split(self.samples, [len(self) * HOP])
         return Speech.from_samples(np.append(hops.reshape(-1, HOP)[near], rest), backend)
 

@@ -20,7 +20,7 @@ PROJECTIONS = ("klda", "kpca", "kica", "ksda", "pca", "pfa", "mpca")
 CLASSIFIERS = ("cosine", "gmm", "svm")
 
 # The frames that a kernel gets in one call: enough to outweigh the call, few enough to stay in the cache.
-_FRAMES_AT_ONCE = 12_000
+_FRAMES_AT_ONCE = 8000
 # Clips are read until they hold five minutes of speech, and then answered.
 FRAMES_HELD = 30_000
 

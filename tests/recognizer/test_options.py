@@ -4,6 +4,7 @@ import itertools
 
 import numpy as np
 import pytest
+import soxr
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
@@ -106,6 +107,29 @@ def test_an_encoder_is_fused_and_known_again(brief, tests, tmp_path):
         fastspk.load(path)
     with pytest.raises(ValueError, match="another encoder"):
         fastspk.load(path, encoder=lambda *clip: spectrum_encoder(*clip)[::-1])
+
+
+def test_a_clip_that_the_encoder_fails_on_leaves_the_rest_of_its_batch(brief, tests, say):
+    def encoder(samples, sample_rate):
+        return spectrum_encoder(samples, sample_rate) * (np.nan if len(samples) > 10 * sample_rate else 1)
+
+    recognizer = fastspk.Recognizer(encoder=encoder).fit(*brief)
+    first, failed, *rest = recognizer.identify_many([tests[0], say("bass", 12), *tests[1:]])
+    assert str(failed) == "clip 1: the encoder returned NaN or infinity"
+    assert [match.candidates[0].speaker for match in (first, *rest)] == brief[1]
+
+
+@pytest.mark.parametrize("classifier", ["cosine", "gmm"])
+def test_a_batch_of_mixed_bandwidths_and_lengths_scores_as_single_claims_do(enrolment, say, classifier):
+    def by_telephone(clip):
+        return soxr.resample(*clip, 8000), 8000
+
+    recognizer = fastspk.Recognizer(classifier=classifier).fit(*enrolment)
+    recognizer.enroll("caller", by_telephone(say("soprano", 8)))
+    wide = [say("alto"), say("soprano", 50, 2), say("bass", 2)]
+    for clips in (wide, [*wide, by_telephone(say("tenor"))]):
+        claims = [[recognizer.verify(clip, name).score for name in recognizer.speakers] for clip in clips]
+        assert_allclose(recognizer.decision_function(clips), claims, atol=1e-3)
 
 
 def test_channel_picks_one_side_of_a_call(recognizer, say):

@@ -27,23 +27,38 @@ class WordLayer {
 
   Index units() const { return bias_.size; }
 
-  void set_input(Index row, const T* values) { input_units_[row] = to_words(values, depth_, inputs_[row]); }
-
-  // Calls take(row, first unit, vector of outputs) for all units of the first `count` inputs.
-  template <typename Take>
-  void apply(Index count, Take take) {
-    multiply(inputs_.view(), count, word_count<T>(depth_), units(), weights_.view(), sums_);
-    const Rows<Word<T>> sums = sums_;
-    for (Index u = 0; u < units(); u += kLanes<T>) {
-      const Vec<T> unit = load(weight_units_[0] + u), bias = load(bias_.data + u);
-      for (Index i = 0; i < count; ++i) {
-        take(i, u, larger(from_words<T>(load(sums[i] + u)) * unit * input_units_[i] + bias, Vec<T>{}));
-      }
+  // Takes an input that is made of `Parts` equal rows, given the sum of all their squares.
+  template <std::size_t Parts>
+  void set_input(Index row, std::array<const T*, Parts> parts, double squares) {
+    const Index size = depth_ / Parts;
+    input_units_[row] = word_unit<T>(squares);
+    for (std::size_t part = 0; part < Parts; ++part) {
+      to_words(parts[part], size, input_units_[row], inputs_[row] + part * word_count<T>(size));
     }
   }
 
-  void apply(Index count, Rows<T> out) {
-    apply(count, [out](Index i, Index u, Vec<T> values) { store(out[i] + u, values); });
+  void multiply_inputs(Index count) {
+    multiply(inputs_.view(), count, word_count<T>(depth_), units(), weights_.view(), sums_);
+  }
+
+  // After multiply_inputs, a vector of a row's outputs.
+  FASTSPK_INLINE Vec<T> output(Index row, Index unit) const {
+    const Vec<T> sums = from_words<T>(load(sums_[row] + unit)) * load(weight_units_[0] + unit);
+    return larger(sums * input_units_[row] + load(bias_.data + unit), Vec<T>{});
+  }
+
+  // Stores the outputs of the first `count` inputs, and the sum of each row's squares.
+  void apply(Index count, Rows<T> out, T* squares) {
+    multiply_inputs(count);
+    for (Index i = 0; i < count; ++i) {
+      Vec<T> sums{};
+      for (Index u = 0; u < units(); u += kLanes<T>) {
+        const Vec<T> h = output(i, u);
+        store(out[i] + u, h);
+        sums += h * h;
+      }
+      squares[i] = sum_lanes<T>(sums);
+    }
   }
 
  private:
@@ -61,9 +76,10 @@ class FrameNetwork {
       : first_(layers[0]),
         second_(layers[1]),
         third_(layers[2]),
-        row_(1, std::max(layers[0].weights.rows, layers[1].weights.rows)),
+        rows_(kNetworkRun, layers[0].weights.rows),
         hidden_(longest / network::kStride, first_.units()),
-        middle_(kNetworkRun, second_.units()) {}
+        middle_(kNetworkRun, second_.units()),
+        hidden_squares_(longest / network::kStride) {}
 
   void pool(Matrix<const T> spectra, const bool* loud, T* out) {
     choose_positions(spectra.rows, loud);
@@ -96,22 +112,29 @@ class FrameNetwork {
 
   void apply_first_layer(Matrix<const T> spectra, const bool* loud) {
     // Half of the loud frames' mean, once for each frame of a window.
-    const Index inputs = network::kWidth * spectra.cols, count = windows_.size();
-    const Block<T> offsets(1, inputs);
+    const Index bands = spectra.cols, count = windows_.size();
+    const Block<T> offset(1, bands);
     const T share = T(0.5) / std::max<Index>(std::count(loud, loud + spectra.rows, true), 1);
     for (Index t = 0; t < spectra.rows; ++t) {
-      if (loud[t]) add_scaled(offsets[0], spectra[t], share, spectra.cols);
+      if (loud[t]) add_scaled(offset[0], spectra[t], share, bands);
     }
-    for (Index j = spectra.cols; j < inputs; ++j) offsets[0][j] = offsets[0][j - spectra.cols];
+    const Block<T> offsets(1, network::kWidth * bands);
+    for (Index frame = 0; frame < network::kWidth; ++frame)
+      std::copy_n(offset[0], bands, offsets[0] + frame * bands);
 
     for (Index start = 0; start < count; start += kNetworkRun) {
       const Index run = std::min(kNetworkRun, count - start);
+      T squares[kNetworkRun];
       for (Index i = 0; i < run; ++i) {
         const T* window = spectra[windows_[start + i] * network::kStride];
-        for (Index j = 0; j < inputs; ++j) row_[0][j] = window[j] - offsets[0][j];
-        first_.set_input(i, row_[0]);
+        for_each_vector<T>(network::kWidth * bands,
+                           [=, to = rows_[i], from = offsets[0]](Index j, auto lanes) {
+                             lanes.store(to + j, lanes.load(window + j) - lanes.load(from + j));
+                           });
       }
-      first_.apply(run, hidden_.from(start));
+      for (Index i = 0; i < run; ++i) squares[i] = dot(rows_[i], rows_[i], offsets.stride);
+      for (Index i = 0; i < run; ++i) first_.template set_input<1>(i, {rows_[i]}, squares[i]);
+      first_.apply(run, hidden_.from(start), hidden_squares_.data() + start);
     }
   }
 
@@ -122,18 +145,29 @@ class FrameNetwork {
     for (Index start = 0; start < count; start += kNetworkRun) {
       const Index run = std::min(kNetworkRun, count - start);
       for (Index i = 0; i < run; ++i) {
+        std::array<const T*, network::kTaps> taps;
+        double squares = 0;
         for (Index tap = 0; tap < network::kTaps; ++tap) {
-          const T* hidden = hidden_[row_of_[pooled_[start + i] + tap * network::kDilation]];
-          std::copy_n(hidden, first_.units(), row_[0] + tap * first_.units());
+          const Index row = row_of_[pooled_[start + i] + tap * network::kDilation];
+          taps[tap] = hidden_[row];
+          squares += hidden_squares_[row];
         }
-        second_.set_input(i, row_[0]);
+        second_.set_input(i, taps, squares);
       }
-      second_.apply(run, middle_.from(0));
-      for (Index i = 0; i < run; ++i) third_.set_input(i, middle_[i]);
-      third_.apply(run, [sums = moments[0], squares = moments[1]](Index, Index u, Vec<T> h) {
-        store(sums + u, load(sums + u) + h);
-        store(squares + u, load(squares + u) + h * h);
-      });
+      T squares[kNetworkRun];
+      second_.apply(run, middle_, squares);
+      for (Index i = 0; i < run; ++i) third_.template set_input<1>(i, {middle_[i]}, squares[i]);
+      third_.multiply_inputs(run);
+      for (Index u = 0; u < units; u += kLanes<T>) {
+        Vec<T> first = load(moments[0] + u), second = load(moments[1] + u);
+        for (Index i = 0; i < run; ++i) {
+          const Vec<T> h = third_.output(i, u);
+          first += h;
+          second += h * h;
+        }
+        store(moments[0] + u, first);
+        store(moments[1] + u, second);
+      }
     }
     for (Index u = 0; u < units; ++u) {
       out[u] = moments[0][u] / count;
@@ -142,7 +176,8 @@ class FrameNetwork {
   }
 
   WordLayer<T> first_, second_, third_;
-  Block<T> row_, hidden_, middle_;
+  Block<T> rows_, hidden_, middle_;
+  std::vector<T> hidden_squares_;
   std::vector<Index> pooled_, windows_, row_of_;
 };
 

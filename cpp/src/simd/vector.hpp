@@ -134,10 +134,15 @@ FASTSPK_INLINE void for_each_bit(std::uint64_t bits, Body body) {
 
 template <typename T>
 T dot(const T* a, const T* b, Index count) {
-  Vec<T> sums{};
+  // Two sums, so that neither waits for its last term.
+  Vec<T> even{}, odd{};
   Index i = 0;
-  for (; i + kLanes<T> <= count; i += kLanes<T>) sums += load(a + i) * load(b + i);
-  T sum = sum_lanes<T>(sums);
+  for (; i + 2 * kLanes<T> <= count; i += 2 * kLanes<T>) {
+    even += load(a + i) * load(b + i);
+    odd += load(a + i + kLanes<T>) * load(b + i + kLanes<T>);
+  }
+  for (; i + kLanes<T> <= count; i += kLanes<T>) even += load(a + i) * load(b + i);
+  T sum = sum_lanes<T>(even + odd);
   for (; i < count; ++i) sum += a[i] * b[i];
   return sum;
 }

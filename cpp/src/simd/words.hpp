@@ -84,8 +84,10 @@ T word_product_error(Index count) {
 }
 
 // What a step of 1 in the words stands for, in a vector whose squares have this sum.
-inline float word_unit(double squares) {
-  return std::max(static_cast<float>(std::sqrt(squares) / kWordLength), std::numeric_limits<float>::min());
+template <typename T>
+T word_unit(double squares) {
+  if constexpr (!kPaired<T>) return 1;
+  return std::max(static_cast<T>(std::sqrt(squares) * (1.0 / kWordLength)), std::numeric_limits<T>::min());
 }
 
 // The nearest integer. Adding the constant leaves it in the low bits, and that vectorises.
@@ -96,26 +98,36 @@ FASTSPK_INLINE std::int16_t rounded(float value) {
   return static_cast<std::int16_t>(bits);
 }
 
-// Writes a vector as words, and returns their unit.
 template <typename T>
-T to_words(const T* __restrict from, Index count, Word<T>* __restrict to) {
+double sum_of_squares(const T* values, Index count) {
+  double squares = dot(values, values, count);
+  if (squares > 1e-30 && squares < 1e30) return squares;
+  // The squares of floats can overflow or vanish.
+  squares = 0;
+  for (Index i = 0; i < count; ++i) squares += double{values[i]} * values[i];
+  return squares;
+}
+
+// Writes some numbers of a vector as words of its unit.
+template <typename T>
+FASTSPK_INLINE void to_words(const T* __restrict from, Index count, T unit, Word<T>* __restrict to) {
   if constexpr (kPaired<T>) {
-    double squares = dot(from, from, count);
-    // The squares of floats can overflow or vanish.
-    if (!(squares > 1e-30 && squares < 1e30)) {
-      squares = 0;
-      for (Index i = 0; i < count; ++i) squares += double{from[i]} * from[i];
-    }
-    const T unit = word_unit(squares), scale = 1 / unit;
     using Half [[gnu::may_alias]] = std::int16_t;
     Half* halves = reinterpret_cast<Half*>(to);
+    const T scale = 1 / unit;
     for (Index i = 0; i < count; ++i) halves[i] = rounded(from[i] * scale);
     if (count % 2) halves[count] = 0;
-    return unit;
   } else {
     std::copy_n(from, count, to);
-    return 1;
   }
+}
+
+// Writes a whole vector as words, and returns their unit.
+template <typename T>
+T to_words(const T* from, Index count, Word<T>* to) {
+  const T unit = word_unit<T>(sum_of_squares(from, count));
+  to_words(from, count, unit, to);
+  return unit;
 }
 
 // The same for each column of a matrix of whole vectors, which makes it the panel of a product.
@@ -128,7 +140,7 @@ void columns_to_words(Matrix<const T> from, Rows<Word<T>> to, T* units) {
     for (Index i = 0; i < from.rows; ++i) {
       for (Index j = 0; j < from.cols; ++j) scale[j] += from[i][j] * from[i][j];
     }
-    for (Index j = 0; j < from.cols; ++j) scale[j] = 1 / (units[j] = word_unit(scale[j]));
+    for (Index j = 0; j < from.cols; ++j) scale[j] = 1 / (units[j] = word_unit<T>(scale[j]));
     for (Index i = 0; i < from.rows; i += 2) {
       const T *even = from[i], *odd = i + 1 < from.rows ? from[i + 1] : zeros[0];
       Word<T>* __restrict pairs = to[i / 2];
