@@ -18,8 +18,9 @@ def textbook_step(W, X, y, step, alpha, penalty):
 
 @pytest.mark.parametrize("penalty", ["l1", "l2"])
 @pytest.mark.parametrize("bias", [0, -12], ids=["many violations", "few violations"])
-def test_matches_the_textbook_loop(kernels, dtype, tolerance, rng, penalty, bias):
-    n, d, classes = rng.integers(1, [150, 50, 40])
+@pytest.mark.parametrize("most", [(150, 50, 40), (150, 200, 3)], ids=["many classes", "long rows"])
+def test_matches_the_textbook_loop(kernels, dtype, tolerance, rng, penalty, bias, most):
+    n, d, classes = rng.integers(1, most)
     # Eighths multiply exactly, so margins of exactly 1 occur and fall the same way in every type.
     X, W = rng.integers(-8, 9, (n, d)) / 8, rng.integers(-8, 9, (classes, d)) / 8
     X[:, 0], W[:, 0] = 1, bias

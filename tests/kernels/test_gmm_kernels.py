@@ -50,3 +50,15 @@ def test_an_outlier_and_a_component_of_no_weight_stay_finite(kernels, dtype, tol
     X, means = np.array([[1e4, 0]], dtype), np.array([[0, 0], [1e4, 0]], dtype)
     likelihood = kernels.gmm_log_likelihood(X, [1, 0], means, np.ones((2, 2)))
     assert_allclose(likelihood, -0.5e8 - np.log(2 * np.pi), rtol=tolerance)
+
+
+def test_a_large_mixture_matches_scipy(kernels, dtype, tolerance, rng):
+    n, k, d = rng.integers([1, 30, 70], [5, 90, 300])
+    X, means, variances = (
+        rng.standard_normal((n, d)),
+        rng.standard_normal((k, d)),
+        rng.uniform(0.5, 2, (k, d)),
+    )
+    joint = stats.norm.logpdf(X[:, None], means, np.sqrt(variances)).sum(axis=2) - np.log(k)
+    likelihoods = kernels.gmm_log_likelihood(X.astype(dtype), np.full(k, 1 / k), means, variances)
+    assert_allclose(likelihoods, special.logsumexp(joint, axis=1), rtol=tolerance)

@@ -6,8 +6,9 @@ from fastspk.kernels import quantised_product
 
 
 @pytest.mark.parametrize("rows", [1, 5, 6, 70])
-def test_matches_exact_integers(kernels, dtype, tolerance, rng, rows):
-    m, d = rng.integers(1, 400, size=2)
+@pytest.mark.parametrize("most", [2, 400])
+def test_matches_exact_integers(kernels, dtype, tolerance, rng, rows, most):
+    m, d = rng.integers(1, [most, 400])
     X, codes = rng.integers(-9, 10, (rows, d)), rng.integers(-128, 128, (m, d))
     scales = rng.random(m) / 1e4
     product = kernels.quantised_product(X.astype(dtype), codes.astype(np.int8), scales)
@@ -22,7 +23,8 @@ def test_the_largest_sums_hold_at_any_scale(kernels, size):
     assert_allclose(kernels.quantised_product(X, codes, [1]), size * -(2.0**24), rtol=1e-2)
 
 
-def test_a_row_gives_the_same_bits_alone_and_in_a_batch(dtype, rng):
-    X, codes = rng.standard_normal((55, 300)).astype(dtype), rng.integers(-128, 128, (21, 300), np.int8)
+def test_a_row_gives_the_same_bits_alone_and_in_a_batch(rng):
+    d = rng.integers(1, 400)
+    X, codes = rng.standard_normal((55, d), np.float32), rng.integers(-128, 128, (21, d), np.int8)
     alone = [quantised_product(row[None], codes, np.ones(21))[0] for row in X]
     assert np.array_equal(quantised_product(X, codes, np.ones(21)), alone)

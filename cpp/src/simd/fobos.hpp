@@ -13,6 +13,8 @@ namespace fastspk::FASTSPK_LEVEL {
 
 // Adding a row costs about this many times its share of a dense product.
 inline constexpr Index kSparseCost = 5;
+// That product needs a padded copy of the rows, which costs as much as this many classes.
+inline constexpr Index kCopyCost = 4;
 
 // The (classes, rows) scores of a panel of rows.
 template <typename T>
@@ -28,6 +30,18 @@ class PlainScorer {
  private:
   Matrix<const T> weights_;
   Block<T> panel_;
+};
+
+// The same for so few classes that the transpose would cost more than the product.
+template <typename T>
+struct DotScorer {
+  Matrix<const T> weights;
+
+  void score(Matrix<const T> x, Rows<T> scores) const {
+    for (Index j = 0; j < x.rows; ++j) {
+      for (Index c = 0; c < weights.rows; ++c) scores[c][j] = dot(weights[c], x[j], x.cols);
+    }
+  }
 };
 
 // The same through words. Only a score's side of 1 and -1 matters, so any too near them is taken in full.
@@ -102,20 +116,20 @@ Index hinge_slopes(Rows<T> scores, Index classes, const std::int64_t* labels, In
 template <typename Scorer, typename T>
 Block<T> hinge_descent(Matrix<const T> weights, Matrix<const T> x, const std::int64_t* labels) {
   const Index classes = weights.rows, most = std::min(kPanelWidth, x.rows);
-  Scorer scorer(weights);
+  Scorer scorer{weights};
   Block<T> slopes(classes, most), rows(most, x.cols), descent(classes, x.cols);
   std::vector<std::uint64_t> violations(classes);
   for (Index first = 0; first < x.rows; first += kPanelWidth) {
     const Index count = std::min(kPanelWidth, x.rows - first);
     scorer.score(x.slice(first, count), slopes);
-    copy_rows(rows_of(x).from(first), count, x.cols, rows);
     if (hinge_slopes(slopes, classes, labels + first, count, violations.data()) * kSparseCost >
-        classes * count) {
+        (classes + kCopyCost) * count) {
+      copy_rows(rows_of(x).from(first), count, x.cols, rows);
       multiply(slopes.view(), classes, count, x.cols, rows.view(), descent, Output::add);
       continue;
     }
     for (Index c = 0; c < classes; ++c) {
-      for_each_bit(violations[c], [&](int j) { add_scaled(descent[c], rows[j], slopes[c][j], rows.stride); });
+      for_each_bit(violations[c], [&](int j) { add_scaled(descent[c], x[first + j], slopes[c][j], x.cols); });
     }
   }
   return descent;
@@ -124,12 +138,14 @@ Block<T> hinge_descent(Matrix<const T> weights, Matrix<const T> x, const std::in
 template <typename T>
 void fobos_step(Matrix<const T> weights, Matrix<const T> x, Span<const std::int64_t> labels, FobosStep step,
                 Matrix<T> out) {
-  // Rounding both factors to words pays only if the product is large in every direction.
-  constexpr Index kLarge = 128;
   const Index classes = weights.rows, dimensions = weights.cols;
-  const Block<T> descent = kPaired<T> && std::min({classes, dimensions, x.rows}) >= kLarge
-                               ? hinge_descent<WordScorer<T>>(weights, x, labels.data)
-                               : hinge_descent<PlainScorer<T>>(weights, x, labels.data);
+  const Block<T> descent = [&] {
+    if (classes <= 2 && dimensions >= 64) return hinge_descent<DotScorer<T>>(weights, x, labels.data);
+    // Rounding both factors to words pays only if the product is large in every direction.
+    if (kPaired<T> && std::min({classes, dimensions, x.rows}) >= 128)
+      return hinge_descent<WordScorer<T>>(weights, x, labels.data);
+    return hinge_descent<PlainScorer<T>>(weights, x, labels.data);
+  }();
 
   // Both proximal steps in one form: L1 only cuts, L2 only shrinks.
   const double strength = step.step * step.alpha;

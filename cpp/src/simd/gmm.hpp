@@ -50,7 +50,7 @@ class MixtureScorer {
         scales_(components_, dimensions_),
         shifts_(components_, dimensions_),
         constants_(1, components_),
-        panel_(dimensions_, kPanelWidth),
+        panel_(dimensions_, std::min(kPanelWidth, rows)),
         odds_(components_, std::min(kPanelWidth, rows)) {
     // ln of the peak density of a Gaussian whose scale is 1, which is sqrt(ln 2 / pi).
     constexpr double kLogUnitDensity = -0.7556214032155323;
@@ -59,22 +59,25 @@ class MixtureScorer {
     for (Index k = 0; k < components_; ++k) {
       add_scaled(centre_[0], mixture.means[k], mixture.weights[k] / total_weight, dimensions_);
     }
-    // Over all components at once, since a row is too short to vectorise well.
-    const Index size = components_ * dimensions_;
-    Block<T> scales(1, size), logs(1, size), ones(1, dimensions_);
+    // A run of components at a time, since one row may be too short to vectorise well.
+    const Index run = std::clamp<Index>(2048 / dimensions_, 1, components_);
+    Block<T> scales(1, run * dimensions_), logs(1, run * dimensions_), ones(1, dimensions_);
     std::fill_n(ones[0], dimensions_, T(1));
-    for (Index i = 0; i < size; ++i)
-      scales[0][i] = T(std::sqrt(0.5 / kLn2)) / std::sqrt(mixture.variances.data[i]);
-    for (Index i = 0; i < size; i += kLanes<T>) store(logs[0] + i, log_positive<T>(load(scales[0] + i)));
-    for (Index k = 0; k < components_; ++k) {
-      for_each_vector<T>(dimensions_, [&, own = scales[0] + k * dimensions_](Index d, auto lanes) {
-        lanes.store(scales_[k] + d, lanes.load(own + d));
-        lanes.store(shifts_[k] + d,
-                    lanes.load(own + d) * (lanes.load(mixture.means[k] + d) - lanes.load(centre_[0] + d)));
-      });
-      const double log_density =
-          dot(logs[0] + k * dimensions_, ones[0], dimensions_) + dimensions_ * kLogUnitDensity;
-      constants_[0][k] = static_cast<T>((std::log(mixture.weights[k]) + log_density) / kLn2);
+    for (Index first = 0; first < components_; first += run) {
+      const Index count = std::min(run, components_ - first), size = count * dimensions_;
+      const T* variances = mixture.variances[first];
+      for (Index i = 0; i < size; ++i) scales[0][i] = T(std::sqrt(0.5 / kLn2)) / std::sqrt(variances[i]);
+      for (Index i = 0; i < size; i += kLanes<T>) store(logs[0] + i, log_positive<T>(load(scales[0] + i)));
+      for (Index k = first, at = 0; k < first + count; ++k, at += dimensions_) {
+        for_each_vector<T>(dimensions_, [&](Index d, auto lanes) {
+          const auto scale = lanes.load(scales[0] + at + d);
+          lanes.store(scales_[k] + d, scale);
+          lanes.store(shifts_[k] + d,
+                      scale * (lanes.load(mixture.means[k] + d) - lanes.load(centre_[0] + d)));
+        });
+        const double log_density = dot(logs[0] + at, ones[0], dimensions_) + dimensions_ * kLogUnitDensity;
+        constants_[0][k] = static_cast<T>((std::log(mixture.weights[k]) + log_density) / kLn2);
+      }
     }
   }
 
@@ -154,10 +157,10 @@ void gmm_posteriors(Matrix<const T> x, Mixture<T> mixture, Matrix<T> out) {
 template <typename T>
 class MomentSums {
  public:
-  MomentSums(Index components, Index dimensions, bool squares)
+  MomentSums(Index rows, Index components, Index dimensions, bool squares)
       : components_(components),
         width_(squares ? 2 * dimensions : dimensions),
-        powers_(kPanelWidth, width_),
+        powers_(std::min(kPanelWidth, rows), width_),
         sums_(components, width_),
         counts_(components, kLanes<T>) {}
 
@@ -202,7 +205,7 @@ double gmm_statistics(Matrix<const T> x, Mixture<T> mixture, Moments out) {
   const Index components = mixture.means.rows, dimensions = x.cols;
   const bool squares = out.second.cols > 0;
   MixtureScorer<T> scorer(mixture, x.rows);
-  MomentSums<T> run(components, dimensions, squares);
+  MomentSums<T> run(x.rows, components, dimensions, squares);
   std::fill_n(out.counts.data, components, 0.0);
   for (const Matrix<double> totals : {out.first, out.second})
     std::fill_n(totals.data, components * totals.cols, 0.0);
@@ -230,7 +233,7 @@ template <typename T>
 void gmm_supervector(Matrix<const T> x, Lengths lengths, Mixture<T> mixture, double relevance,
                      Matrix<T> out) {
   MixtureScorer<T> scorer(mixture, x.rows);
-  MomentSums<T> moments(mixture.means.rows, x.cols, false);
+  MomentSums<T> moments(x.rows, mixture.means.rows, x.cols, false);
   for (Index s = 0, first = 0; s < lengths.size; first += lengths[s++]) {
     moments.gather(scorer, x.slice(first, lengths[s]), [] {});
     for (Index k = 0; k < mixture.means.rows; ++k) {

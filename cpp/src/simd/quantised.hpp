@@ -1,4 +1,4 @@
-// Inner products with 8-bit codes, which are widened in registers. No result depends on the other rows.
+// Inner products with 8-bit codes, which are never widened all at once.
 #pragma once
 
 #include <vector>
@@ -102,12 +102,23 @@ void product_by_panels(Matrix<const T> x, Matrix<const std::int8_t> codes, Span<
 }
 
 template <typename T>
+void product_with_one_row(Matrix<const T> x, Matrix<const std::int8_t> codes, Span<const T> scales,
+                          Matrix<T> out) {
+  const Block<T> widened(1, x.cols);
+  std::copy_n(codes[0], x.cols, widened[0]);
+  for (Index i = 0; i < x.rows; ++i) out[i][0] = dot<T>(x[i], widened[0], x.cols) * scales[0];
+}
+
+// For float, the choice does not depend on the rows of x, so that a row's result does not.
+template <typename T>
 void quantised_product(Matrix<const T> x, Matrix<const std::int8_t> codes, Span<const T> scales,
                        Matrix<T> out) {
-  // The choice must not depend on the number of rows, or a row's result would. Widening codes to double
-  // is too slow to do more than once.
   constexpr Index kLongRow = 160;
-  (sizeof(T) == 4 && x.cols >= kLongRow ? product_by_dots<T> : product_by_panels<T>)(x, codes, scales, out);
+  // Widening codes to double is too slow to do for each tile of rows.
+  if (x.cols >= kLongRow && (sizeof(T) == 4 || x.rows <= kVectorRows))
+    return product_by_dots(x, codes, scales, out);
+  if (codes.rows == 1 && x.cols >= 2 * kLanes<T>) return product_with_one_row(x, codes, scales, out);
+  product_by_panels(x, codes, scales, out);
 }
 
 }  // namespace fastspk::FASTSPK_LEVEL
