@@ -53,5 +53,7 @@ def run() -> int:
     """`main` as a whole process. A short one would spend a third of its time on garbage collection."""
     gc.set_threshold(100_000)
     status = main()
+    if status == _INTERRUPTED:
+        os._exit(status)  # Python would wait for the threads that are still at work
     gc.freeze()
     return status

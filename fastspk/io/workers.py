@@ -6,7 +6,6 @@ import numbers
 import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
@@ -52,13 +51,21 @@ class Workers:
         from concurrent.futures import ThreadPoolExecutor
 
         pending: deque[Future[Result]] = deque()
-        with ExitStack() as stack:
-            executor = self.executor or stack.enter_context(ThreadPoolExecutor(threads))
-            window = _EXECUTOR_WINDOW if self.executor else 2 * threads
-            stack.callback(lambda: [future.cancel() for future in pending])
+        executor, interrupted = self.executor or ThreadPoolExecutor(threads), False
+        window = _EXECUTOR_WINDOW if self.executor else 2 * threads
+        try:
             for batch in batches:
                 pending.append(executor.submit(job, batch))
                 if len(pending) >= window:
                     yield pending.popleft().result()
             while pending:
                 yield pending.popleft().result()
+        except KeyboardInterrupt:
+            interrupted = True
+            raise
+        finally:
+            for future in pending:
+                future.cancel()
+            if self.executor is None:
+                # A job that has begun cannot be stopped, and training takes minutes.
+                executor.shutdown(wait=not interrupted)

@@ -32,6 +32,21 @@ def test_a_live_timeline_prints_turns_as_they_end_and_stops_quietly_on_ctrl_c(mo
         assert (process.wait(30), process.stderr.read()) == (130, b"")
 
 
+def test_ctrl_c_does_not_wait_for_threads_that_are_training(voices, tmp_path):
+    program = (
+        "import logging, sys, fastspk.cli; logging.basicConfig(stream=sys.stdout);"
+        "logging.getLogger('fastspk').setLevel('DEBUG'); sys.exit(fastspk.cli.run())"
+    )
+    command = [sys.executable, "-c", program, "background", voices, "-o", tmp_path / "b.fspk", "--jobs", "2"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        try:
+            assert any(b"step 0" in line for line in process.stdout)
+            process.send_signal(signal.SIGINT)
+            assert (process.wait(30), process.stderr.read()) == (130, b"")
+        finally:
+            process.kill()
+
+
 def test_a_closed_pipe_stops_it_quietly(model):
     with start("list", model) as process:
         process.stdout.close()
