@@ -85,11 +85,12 @@ def _contributions(
     blends = _ORIGINAL_SHARE * embeddings[:, 0] + (1 - _ORIGINAL_SHARE) * embeddings[:, 1:].mean(axis=1)
 
     counts, seconds = list(map(len, cut)), np.array([clip.seconds for clip in clips], np.float32)
-    starts = [span.start for span in spans(counts)]
+    owned = spans(counts)
+    starts = [span.start for span in owned]
     sums = np.add.reduceat(blends, starts)
     sums *= (seconds / counts)[:, None]
     evidence = Evidence(seconds, sums, np.add.reduceat(statistics, starts))
-    return [Contribution(evidence.row(row), embeddings[span]) for row, span in enumerate(spans(counts))]
+    return [Contribution(evidence.row(row), embeddings[span]) for row, span in enumerate(owned)]
 
 
 def _hear(recipe: Recipe, audio: Audio, name: str) -> _Heard:

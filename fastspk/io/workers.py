@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
+from fastspk._blocks import runs
+
 if TYPE_CHECKING:
     from concurrent.futures import Executor, Future
 
@@ -30,8 +32,7 @@ class Workers:
         self, job: Callable[[Sequence[Item]], list[Result]], items: Sequence[Item], size: int
     ) -> Iterator[Result]:
         """Each item's result, in order. The batches, and so the results, do not depend on the workers."""
-        batches = [items[start : start + size] for start in range(0, len(items), size)]
-        for results in self.each(job, batches):
+        for results in self.each(job, list(runs(items, size))):
             if self.progress:
                 self.progress(len(results))
             yield from results

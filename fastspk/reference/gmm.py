@@ -13,9 +13,8 @@ _LOG_FLOOR = -60
 
 
 def _checked(
-    X: ArrayLike, weights: ArrayLike, means: ArrayLike, variances: ArrayLike
+    X: Floats, weights: Floats, means: Floats, variances: Floats
 ) -> tuple[Floats, Floats, Floats, Floats]:
-    X, weights, means, variances = _arguments.gmm(X, weights, means, variances)
     require_finite(X=X, weights=weights, means=means, variances=variances)
     if weights.min() < 0 or not weights.any():
         raise ValueError("weights must be at least 0, and not all 0")
@@ -40,18 +39,18 @@ def _evaluate(X: Floats, weights: Floats, means: Floats, variances: Floats) -> t
 
 
 def gmm_log_likelihood(X: ArrayLike, weights: ArrayLike, means: ArrayLike, variances: ArrayLike) -> Floats:
-    return _evaluate(*_checked(X, weights, means, variances))[0]
+    return _evaluate(*_checked(*_arguments.gmm(X, weights, means, variances)))[0]
 
 
 def gmm_posteriors(X: ArrayLike, weights: ArrayLike, means: ArrayLike, variances: ArrayLike) -> Floats:
-    _, odds, total = _evaluate(*_checked(X, weights, means, variances))
+    _, odds, total = _evaluate(*_checked(*_arguments.gmm(X, weights, means, variances)))
     return odds / total
 
 
 def gmm_statistics(
     X: ArrayLike, weights: ArrayLike, means: ArrayLike, variances: ArrayLike, *, squares: bool = True
 ) -> tuple[float, Floats, Floats, Floats]:
-    X, weights, means, variances = _checked(X, weights, means, variances)
+    X, weights, means, variances = _checked(*_arguments.gmm(X, weights, means, variances))
     centre = weights @ means / weights.sum()
     log_likelihood, counts = 0.0, np.zeros((len(means), 1))
     first, second = np.zeros(means.shape), np.zeros(means.shape)

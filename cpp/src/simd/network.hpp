@@ -113,14 +113,13 @@ class FrameNetwork {
   void apply_first_layer(Matrix<const T> spectra, const bool* loud) {
     // Half of the loud frames' mean, once for each frame of a window.
     const Index bands = spectra.cols, count = windows_.size();
-    const Block<T> offset(1, bands);
+    const Block<T> offsets(1, network::kWidth * bands);
     const T share = T(0.5) / std::max<Index>(std::count(loud, loud + spectra.rows, true), 1);
     for (Index t = 0; t < spectra.rows; ++t) {
-      if (loud[t]) add_scaled(offset[0], spectra[t], share, bands);
+      if (loud[t]) add_scaled(offsets[0], spectra[t], share, bands);
     }
-    const Block<T> offsets(1, network::kWidth * bands);
-    for (Index frame = 0; frame < network::kWidth; ++frame)
-      std::copy_n(offset[0], bands, offsets[0] + frame * bands);
+    for (Index frame = 1; frame < network::kWidth; ++frame)
+      std::copy_n(offsets[0], bands, offsets[0] + frame * bands);
 
     for (Index start = 0; start < count; start += kNetworkRun) {
       const Index run = std::min(kNetworkRun, count - start);
