@@ -8,26 +8,38 @@
 #include <string_view>
 #include <vector>
 
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
 namespace fastspk {
 namespace {
 
 constexpr std::string_view kNames[] = {"baseline", "avx2", "avx512"};
 
-// In the order of kNames. The built-in also asks whether the system saves the wider registers.
-std::vector<const Level*> supported_levels() {
-  std::vector<const Level*> levels{&baseline::level};
 #ifdef __x86_64__
-  __builtin_cpu_init();
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
-    levels.push_back(&avx2::level);
-    if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
-        __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw") &&
-        __builtin_cpu_supports("avx512vnni")) {
-      levels.push_back(&avx512::level);
-    }
-  }
+// How many levels the CPU has and the system saves the registers of. __builtin_cpu_supports would need a
+// part of the compiler's runtime that clang does not link on Windows.
+std::size_t x86_levels() {
+  const auto has = [](unsigned bits, unsigned wanted) { return (bits & wanted) == wanted; };
+  unsigned a, b, c, d, saved;
+  if (!__get_cpuid(1, &a, &b, &c, &d) || !has(c, bit_OSXSAVE | bit_AVX | bit_FMA)) return 1;
+  __asm__ volatile("xgetbv" : "=a"(saved), "=d"(d) : "c"(0));
+  constexpr unsigned kYmmState = 0x06, kZmmState = 0xe6;
+  if (!has(saved, kYmmState) || !__get_cpuid_count(7, 0, &a, &b, &c, &d) || !has(b, bit_AVX2)) return 1;
+  const bool has_avx512 = has(b, bit_AVX512F | bit_AVX512DQ | bit_AVX512VL | bit_AVX512BW);
+  return has(saved, kZmmState) && has_avx512 && has(c, bit_AVX512VNNI) ? 3 : 2;
+}
 #endif
-  return levels;
+
+// In the order of kNames.
+std::vector<const Level*> supported_levels() {
+#ifdef __x86_64__
+  const Level* levels[] = {&baseline::level, &avx2::level, &avx512::level};
+  return {levels, levels + x86_levels()};
+#else
+  return {&baseline::level};
+#endif
 }
 
 std::size_t highest_allowed() {
