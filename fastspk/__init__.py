@@ -4,6 +4,8 @@ from importlib import import_module
 from pkgutil import extend_path
 from typing import TYPE_CHECKING, Any
 
+from fastspk._forks import loading
+
 # In a source checkout this folder shadows the installed package, which alone has the compiled core.
 __path__ = extend_path(__path__, __name__)
 __version__ = "0.1.0"
@@ -95,12 +97,13 @@ _EXPORTS = {
 
 
 def __getattr__(name: str) -> Any:
-    if name in _SUBMODULES:
-        return import_module(f"fastspk.{name}")
-    for module, names in _EXPORTS.items():
-        if name in names.split():
-            globals()[name] = value = getattr(import_module(f"fastspk.{module}"), name)
-            return value
+    with loading:
+        if name in _SUBMODULES:
+            return import_module(f"fastspk.{name}")
+        for module, names in _EXPORTS.items():
+            if name in names.split():
+                globals()[name] = value = getattr(import_module(f"fastspk.{module}"), name)
+                return value
     raise AttributeError(f"module 'fastspk' has no attribute {name!r}")
 
 

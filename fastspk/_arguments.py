@@ -171,6 +171,11 @@ def network_pool(
     return spectra, _lengths(lengths, len(spectra), FIELD), loud, checked
 
 
+def _writable(array: Floats) -> Floats:
+    """To Numba, a read-only array is of another type."""
+    return array if array.flags.writeable else array.copy()
+
+
 def degrade(
     power: ArrayLike, curves: ArrayLike, levels: ArrayLike, fluctuations: ArrayLike, start: int
 ) -> tuple[Floats, Floats, Floats, Floats, int]:
@@ -181,7 +186,8 @@ def degrade(
             f"start must be one of the {fluctuations.shape[1]} rows of fluctuations, not {start}"
         )
     curves = floats("curves", curves, (4, power.shape[1]), SINGLE)
-    return power, curves, floats("levels", levels, (len(power),), SINGLE), fluctuations, int(start)
+    levels = floats("levels", levels, (len(power),), SINGLE)
+    return _writable(power), _writable(curves), _writable(levels), _writable(fluctuations), int(start)
 
 
 def band_power(
@@ -204,7 +210,7 @@ def entropy_vad(power: ArrayLike) -> Floats:
     power = finite("power", power, (None, None), np.float32)
     if not power.shape[1] or power.shape[1] % VAD_SETTINGS.groups:
         raise ValueError(f"power must have a multiple of {VAD_SETTINGS.groups} bands, not {power.shape[1]}")
-    return power
+    return _writable(power)
 
 
 def centroid_pitch(samples: ArrayLike) -> tuple[Floats, int]:

@@ -4,6 +4,8 @@ from functools import cache
 from importlib import import_module
 from types import ModuleType
 
+from fastspk._forks import loading
+
 BACKENDS = {"compiled": "fastspk.kernels", "reference": "fastspk.reference"}
 
 
@@ -12,4 +14,5 @@ def kernels_for(backend: str) -> ModuleType:
     """The module that holds a backend's kernels. Both have the same functions."""
     if backend not in BACKENDS:
         raise ValueError(f"backend must be one of {tuple(BACKENDS)}, not {backend!r}")
-    return import_module(BACKENDS[backend])
+    with loading:
+        return import_module(BACKENDS[backend])

@@ -28,15 +28,26 @@ class Estimator:
     n_features_in_: int
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """The constructor's arguments. None of them is an estimator, so `deep` changes nothing."""
-        return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
+        """The constructor's arguments. With `deep`, also those of nested estimators, as `outer__inner`."""
+        params = {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
+        for outer, value in list(params.items()):
+            if deep and hasattr(value, "get_params") and not isinstance(value, type):
+                params |= {f"{outer}__{inner}": item for inner, item in value.get_params().items()}
+        return params
 
     def set_params(self, **params: Any) -> Self:
         """Change constructor arguments, for the next `fit`."""
-        known = self.get_params()
+        known = self.get_params(deep=False)
         for name in params:
-            choice(f"a parameter of {type(self).__name__}", name, known)
-        vars(self).update(params)
+            choice(f"a parameter of {type(self).__name__}", name.partition("__")[0], known)
+        vars(self).update({name: value for name, value in params.items() if name in known})
+        for name in params.keys() - known.keys():
+            outer, _, inner = name.partition("__")
+            if not hasattr(estimator := getattr(self, outer), "set_params"):
+                raise ValueError(
+                    f"{name} needs {outer} to be an estimator, such as KernelLDA(), not {estimator!r}"
+                )
+            estimator.set_params(**{inner: params[name]})
         return self
 
     def __repr__(self) -> str:

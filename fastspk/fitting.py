@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from fastspk._forks import loading
 from fastspk._types import Floats, Integers
 from fastspk.advice import advise
 from fastspk.background import Background
@@ -100,7 +101,8 @@ def fit(
     # Work on a whole bandwidth needs much data, so it stays in this process even if there is an executor.
     threads = Workers(workers.n_jobs)
     if not recipe.is_pretrained:
-        from fastspk.training.gallery import trained_on_gallery
+        with loading:
+            from fastspk.training.gallery import trained_on_gallery
 
         start = _with_nobody(recipe, trained_on_gallery(start.bands, clips, names, recipe, threads))
 

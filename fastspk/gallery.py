@@ -4,15 +4,27 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+import numpy as np
+
+from fastspk._types import Mask
 from fastspk.errors import UnknownSpeaker
+from fastspk.frontend.bandwidth import NARROW, WIDE
 from fastspk.io.corpus import normal_name
 from fastspk.models.voiceprints import Voiceprints
+
+_WIDE_SHARE, _AMPLE_SECONDS = 0.6, 20.0
 
 
 @dataclass(frozen=True)
 class Gallery:
     speakers: list[str]
     voiceprints: dict[str, Voiceprints]  # for each bandwidth
+
+    @property
+    def is_wide(self) -> Mask:
+        """Whose wide-band speech says more of them than all their speech does in the narrow band."""
+        wide, everything = (self.voiceprints[band].seconds for band in (WIDE, NARROW))
+        return wide >= np.minimum(_WIDE_SHARE * everything, _AMPLE_SECONDS)
 
     def column(self, name: str) -> int:
         try:

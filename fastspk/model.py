@@ -52,9 +52,7 @@ class Model:
     def score(self, clips: Sequence[Speech], bandwidths: Sequence[str] | None = None) -> Scores:
         """A clip and a speaker meet in the wide band only if both have it. A clip's is found unless given."""
         bandwidths = bandwidths or [bandwidth_of(clip.power) for clip in clips]
-        is_wide = np.array([band == WIDE for band in bandwidths])[:, None] & (
-            self.gallery.voiceprints[WIDE].seconds > 0
-        )
+        is_wide = np.array([band == WIDE for band in bandwidths])[:, None] & self.gallery.is_wide
         raw = np.empty(is_wide.shape, np.float32)
         for band, meet in ((NARROW, ~is_wide), (WIDE, is_wide)):
             if len(rows := meet.any(axis=1).nonzero()[0]):

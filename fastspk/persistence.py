@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from fastspk._forks import loading
 from fastspk.errors import ModelFileError
 from fastspk.io import model_file
 from fastspk.io.text import printable
@@ -50,7 +51,8 @@ _CLASS, _TUPLE = "class", "tuple"
 
 
 def _class_named(name: str) -> Any:
-    return getattr(import_module(f"fastspk.{_MODULES[name]}"), name)
+    with loading:
+        return getattr(import_module(f"fastspk.{_MODULES[name]}"), name)
 
 
 def to_tree(value: Any) -> Any:

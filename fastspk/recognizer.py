@@ -5,7 +5,6 @@ from __future__ import annotations
 import numbers
 import operator
 import os
-import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -15,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastspk import calibrating, fitting, queries, saving
+from fastspk._forks import swapping
 from fastspk._types import Floats
 from fastspk.background import Background, background_for
 from fastspk.errors import AudioError
@@ -35,12 +35,6 @@ if TYPE_CHECKING:
 
 Result = TypeVar("Result")
 Clips = Audio | Iterable[Audio]
-
-# Held only while one model is swapped for the next. As no recognizer owns it, they pickle; and as `fork`
-# waits for it, no child starts with it taken.
-_SWAP = threading.Lock()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_SWAP.acquire, after_in_parent=_SWAP.release, after_in_child=_SWAP.release)
 
 
 class Recognizer(Estimator):
@@ -64,6 +58,9 @@ class Recognizer(Estimator):
 
     A new `false_accept_rate`, `channel` or `n_jobs` holds at once, and any other option from the next `fit`.
     """
+
+    _kind = "classifier"
+    _needs_labels = True
 
     def __init__(
         self,
@@ -98,6 +95,13 @@ class Recognizer(Estimator):
         """The enrolled names, in the order of `decision_function`'s columns."""
         return list(self._model.gallery.speakers) if self._model else []
 
+    @property
+    def classes_(self) -> NDArray[np.object_]:
+        """`speakers`, under scikit-learn's name."""
+        if self._model is None:
+            raise AttributeError("classes_ is set by fit or enroll")
+        return np.array(self.speakers, object)
+
     def fit(
         self,
         audio: Clips,
@@ -116,7 +120,7 @@ class Recognizer(Estimator):
         model = fitting.fit(
             start, *labelled_clips(audio, names), Workers(self.n_jobs, executor, progress), on_error
         )
-        with _SWAP:
+        with swapping:
             self._model = model
         return self
 
@@ -132,7 +136,7 @@ class Recognizer(Estimator):
                 model, edit = fitting.fit(model, clips, [name] * len(clips), workers), None
             else:
                 edit = fitting.enroll(model, name, clips, workers)
-            with _SWAP:
+            with swapping:
                 # If a fit came between, this speech was described by stages that are gone.
                 now = self._model
                 if now is seen or (now and now.bands is model.bands):
@@ -141,7 +145,7 @@ class Recognizer(Estimator):
 
     def remove(self, name: str) -> Recognizer:
         """Erase a speaker's name and voiceprint. Other scores do not move."""
-        with _SWAP:
+        with swapping:
             model = self._changeable(self._current(self._model), "remove")
             self._model = replace(model, gallery=model.gallery.without(name))
         return self
@@ -159,7 +163,7 @@ class Recognizer(Estimator):
         )
         scores = Scores(*map(np.array, zip(*rows, strict=True)))
         refitted, report = calibrating.calibrated(model, scores, labels, self._rate())
-        with _SWAP:
+        with swapping:
             if self._model is None or self._model.bands is not model.bands:
                 raise RuntimeError("the recognizer was fitted or calibrated while this calibration ran")
             self._model = replace(self._model, bands=refitted.bands)
@@ -198,6 +202,11 @@ class Recognizer(Estimator):
         return np.array(model.gallery.speakers, object)[
             self._ratios(model, clips, executor, None).argmax(axis=1)
         ]
+
+    def score(self, clips: Clips, names: Iterable[str] | None = None) -> float:
+        """The share of clips, given as to `fit`, that `predict` names rightly."""
+        named, labels = labelled_clips(clips, names)
+        return float(np.mean(self.predict([audio for audio, _ in named]) == labels))
 
     def embed(
         self, clips: Clips, *, executor: Executor | None = None, progress: Progress | None = None

@@ -14,6 +14,8 @@ from fastspk.errors import AudioError
 from fastspk.gallery import Gallery
 from fastspk.io.audio import Audio, clip_name
 from fastspk.io.batches import NamedClip, all_usable, attempt
+from fastspk.io.corpus import normal_name
+from fastspk.io.sources import anchored
 from fastspk.io.workers import Workers
 from fastspk.model import Model
 from fastspk.models.voiceprints import Voiceprints
@@ -46,6 +48,7 @@ def score_trials(
     model: Model, trials: Sequence[tuple[str, str]], clips: Mapping[str, Audio], workers: Workers
 ) -> Floats:
     known, positions = set(model.gallery.speakers), defaultdict(list)
+    trials = [(name if (name := normal_name(key)) in known else key, test) for key, test in trials]
     keys = sorted({enrolment for enrolment, _ in trials} - known)
     for position, (_, test) in enumerate(trials):
         positions[test].append(position)
@@ -53,7 +56,7 @@ def score_trials(
         raise ValueError(f"the trials name {len(missing)} unknown clips or speakers, such as {missing[0]!r}")
 
     def clip(key: str) -> NamedClip:
-        return clips[key], key if isinstance(clips[key], tuple) else clip_name(clips[key])
+        return anchored(clips[key]), key if isinstance(clips[key], tuple) else clip_name(clips[key])
 
     model = _with_enrolments(model, keys, [clip(key) for key in keys], workers)
     columns = {name: column for column, name in enumerate(model.gallery.speakers)}

@@ -12,6 +12,7 @@ BASICS = {
     "_checks",
     "_core",
     "_eigenvectors",
+    "_forks",
     "_settings",
     "_types",
     "backends",

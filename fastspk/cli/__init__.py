@@ -5,11 +5,11 @@ import gc
 import io
 import os
 import sys
+import traceback
 import warnings
 from collections.abc import Sequence
 
 from fastspk import __version__
-from fastspk.cli import corpora, demo, measure, models, pictures, recognise
 from fastspk.cli.output import FAILED, complain
 
 # As a shell reports a death by SIGINT and by SIGPIPE.
@@ -17,9 +17,11 @@ _INTERRUPTED, _PIPE_CLOSED = 130, 141
 
 
 def _parser() -> argparse.ArgumentParser:
+    from fastspk.cli import corpora, demo, measure, models, pictures, recognise
+
     parser = argparse.ArgumentParser(prog="fastspk", description="Fast offline speaker recognition.")
     parser.add_argument("--version", action="version", version=f"fastspk {__version__}")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
     for module in (demo, models, recognise, corpora, measure, pictures):
         module.add_commands(commands)
     return parser
@@ -29,7 +31,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        arguments = _parser().parse_args(argv)
+        parser = _parser()
+        if "run" not in (arguments := parser.parse_args(argv)):
+            parser.print_help(sys.stderr)
+            return FAILED
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: complain(message, "warning")
             status = arguments.run(arguments)
@@ -45,6 +50,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         return FAILED
     except (ValueError, OSError) as error:
         complain(error)
+        return FAILED
+    except Exception:  # Python would exit with 1, which means "rejected"
+        complain(f"unexpected failure\n{traceback.format_exc().rstrip()}")
         return FAILED
     return status or 0
 

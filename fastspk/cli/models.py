@@ -10,7 +10,9 @@ import fastspk
 from fastspk.cli import options
 from fastspk.cli.options import Arguments, Commands, command
 from fastspk.cli.output import FAILED, complain, progress_bar, report
-from fastspk.io.corpus import read_clips
+from fastspk.io.audio import Audio
+from fastspk.io.corpus import normal_name, read_clips
+from fastspk.io.lines import file_error
 from fastspk.io.model_file import locked
 from fastspk.io.text import printable
 
@@ -32,7 +34,8 @@ def fit(arguments: Arguments) -> int:
     for error in errors:
         complain(error)
     with locked(arguments.output):
-        recognizer.save(arguments.output, overwrite=arguments.force)
+        # A channel is a fact about these clips, not about the model.
+        recognizer.set_params(channel=None).save(arguments.output, overwrite=arguments.force)
     _report_model(arguments, arguments.output, recognizer, errors=list(map(str, errors)))
     return FAILED if errors else 0
 
@@ -43,17 +46,32 @@ def _edited(arguments: Arguments, *, may_be_new: bool = False) -> Iterator["fast
     with locked(arguments.model):
         is_new = may_be_new and not Path(arguments.model).exists()
         recognizer = fastspk.Recognizer() if is_new else fastspk.load(arguments.model)
-        # A channel is a fact about these clips, not about the model.
         channel = recognizer.channel
         yield options.configured(recognizer, arguments)
         recognizer.set_params(channel=channel).save(arguments.model)
 
 
+def _clips_of(name: str, path: str, enrolled: list[str]) -> list[Audio]:
+    """The clips of a file, folder or list. Of one that holds several people, only those of `name`."""
+    utterances = read_clips(path)
+    speakers = {utterance.speaker for utterance in utterances if utterance.speaker}
+    if len(speakers) > 1 and name in speakers:
+        return [utterance.audio for utterance in utterances if utterance.speaker == name]
+    # One person's folder may have folders within it, so only known names mark those as speakers'.
+    known = {other.casefold() for other in (name, *enrolled)}
+    is_folder = Path(path).is_dir() and not Path(path, "wav.scp").exists()
+    if len(speakers) > 1 and (not is_folder or known & set(map(str.casefold, speakers))):
+        examples = ", ".join(map(repr, sorted(speakers)[:5]))
+        raise file_error(path, f"it holds several speakers, such as {examples}, and none is {name!r}")
+    return [utterance.audio for utterance in utterances]
+
+
 def enroll(arguments: Arguments) -> None:
     """Add a speaker, or more speech of a known one. The model is created if it does not exist."""
-    clips = [utterance.audio for path in arguments.clips for utterance in read_clips(path)]
+    name = normal_name(arguments.name)
     with _edited(arguments, may_be_new=True) as recognizer:
-        recognizer.enroll(arguments.name, clips)
+        clips = [clip for path in arguments.clips for clip in _clips_of(name, path, recognizer.speakers)]
+        recognizer.enroll(name, clips)
     _report_model(arguments, arguments.model, recognizer)
 
 
@@ -110,7 +128,7 @@ def add_commands(commands: Commands) -> None:
 
     parser = command(commands, "enroll", enroll, "model", "--json", "--channel")
     parser.add_argument("name", metavar="NAME")
-    parser.add_argument("clips", nargs="+", metavar="CLIP", help="audio files or folders")
+    parser.add_argument("clips", nargs="+", metavar="CLIP", help="audio files, folders or manifests")
 
     command(commands, "remove", remove, "model", "--json").add_argument("names", nargs="+", metavar="NAME")
     command(commands, "list", list_speakers, "model", "--json")

@@ -61,7 +61,7 @@ def command(
     commands: Commands, name: str, run: Callable[[Arguments], int | None], *flags: str
 ) -> argparse.ArgumentParser:
     """A command that `run`'s docstring describes, with some of the shared flags."""
-    parser = commands.add_parser(name, help=run.__doc__, description=run.__doc__)
+    parser = commands.add_parser(name, help=(run.__doc__ or "").replace("%", "%%"), description=run.__doc__)
     parser.set_defaults(run=run)
     add_flags(parser, *flags)
     return parser
@@ -71,7 +71,7 @@ def configured(recognizer: fastspk.Recognizer, arguments: Arguments) -> fastspk.
     """The recognizer with the options that were given as flags."""
     given = {
         name: value
-        for name in recognizer.get_params()
+        for name in recognizer.get_params(deep=False)
         if (value := getattr(arguments, name, None)) is not None
     }
     if given.get("projection") == "none":
@@ -83,19 +83,15 @@ def loaded(arguments: Arguments) -> fastspk.Recognizer:
     return configured(fastspk.load(arguments.model), arguments)
 
 
-def located(path: str, arguments: Arguments) -> str:
-    """A path as the process that reads it needs it: a cluster's workers have their own working folders."""
-    return str(Path(path).absolute()) if getattr(arguments, "scheduler", None) else path
-
-
 def listed(arguments: Arguments) -> list[Utterance]:
     """The clips in all of a command's files, folders and lists."""
-    paths = [located(path, arguments) for path in arguments.clips]
-    return [clip for path in paths for clip in read_clips(path, allow_commands=arguments.allow_commands)]
+    return [
+        clip for path in arguments.clips for clip in read_clips(path, allow_commands=arguments.allow_commands)
+    ]
 
 
 def labelled(path: str, arguments: Arguments) -> tuple[list[Audio], list[str]]:
-    utterances = read_corpus(located(path, arguments), allow_commands=arguments.allow_commands)
+    utterances = read_corpus(path, allow_commands=arguments.allow_commands)
     return [utterance.audio for utterance in utterances], [str(utterance.speaker) for utterance in utterances]
 
 

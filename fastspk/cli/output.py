@@ -1,12 +1,13 @@
 """Results go to standard output; progress, warnings and errors to standard error."""
 
+import io
 import json
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any
 
-from fastspk.io.text import printable
+from fastspk.io.text import printable, write_csv
 
 REJECTED, FAILED = 1, 2
 
@@ -14,7 +15,8 @@ REJECTED, FAILED = 1, 2
 def complain(problem: object, kind: str = "error") -> None:
     if isinstance(problem, OSError) and problem.filename is not None:
         problem = f"{printable(str(problem.filename))}: {problem.strerror}"
-    print(f"fastspk: {kind}: {problem}", file=sys.stderr)
+    with suppress(OSError):
+        print(f"fastspk: {kind}: {problem}", file=sys.stderr)
 
 
 def speaker_text(speaker: str | None) -> str:
@@ -24,6 +26,13 @@ def speaker_text(speaker: str | None) -> str:
 def report(as_json: bool, document: Any, lines: Iterable[str]) -> None:
     for line in [json.dumps(document, ensure_ascii=not _is_unicode())] if as_json else lines:
         print(line, flush=True)
+
+
+def report_table(columns: Sequence[str], records: Iterable[Mapping[str, object]]) -> None:
+    """Print CSV."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(newline="")  # or Windows would add a second carriage return to each row
+    write_csv(sys.stdout, columns, ([record.get(column) for column in columns] for record in records))
 
 
 def _is_unicode() -> bool:

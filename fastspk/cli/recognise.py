@@ -9,16 +9,16 @@ from typing import Any
 import fastspk
 from fastspk.cli import options
 from fastspk.cli.options import Arguments, Commands, command
-from fastspk.cli.output import FAILED, REJECTED, complain, progress_bar, report, speaker_text
+from fastspk.cli.output import FAILED, REJECTED, complain, progress_bar, report, report_table, speaker_text
 from fastspk.errors import AudioError
 from fastspk.io.audio import Audio, clip_name, pipe_blocks
 from fastspk.io.corpus import is_clip_list, read_clips
-from fastspk.io.text import rttm_line, write_csv
+from fastspk.io.text import rttm_line
 from fastspk.results import Match, Turn
 
 
 def _clips(arguments: Arguments) -> Iterator[Audio]:
-    for path in (options.located(path, arguments) for path in arguments.clips):
+    for path in arguments.clips:
         if is_clip_list(path):
             yield from (u.audio for u in read_clips(path, allow_commands=arguments.allow_commands))
         else:
@@ -48,8 +48,7 @@ def identify(arguments: Arguments) -> int:
         complain(error)
     records = [_record(*pair) for pair in outcomes]
     if arguments.csv:
-        columns = ["clip", "speaker", "score", "error"]
-        write_csv(sys.stdout, columns, ([record.get(column) for column in columns] for record in records))
+        report_table(["clip", "speaker", "score", "error"], records)
     else:
         matches = ((clip, match) for clip, match in outcomes if isinstance(match, Match))
         report(

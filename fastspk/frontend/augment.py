@@ -6,11 +6,12 @@ and encoders that read samples does it work on the waveform.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from functools import cache, cached_property
+from dataclasses import dataclass, field
+from functools import cache
 
 import numpy as np
 
+from fastspk._forks import loading
 from fastspk._types import Floats
 from fastspk.backends import kernels_for
 from fastspk.frontend.spectrum import BAND_HZ, FILTERS, FRAMES_PER_SECOND, HOP, RATE, WINDOW, spectrogram
@@ -40,7 +41,8 @@ def _noise_fluctuations(backend: str) -> Floats:
 
 def _filtered(samples: Floats, gains: Floats) -> Floats:
     """Samples through a filter with these power gains at the bands."""
-    from scipy import fft
+    with loading:
+        from scipy import fft
 
     if (gains == 1).all():
         return samples
@@ -65,7 +67,8 @@ class Room:
         return cls(rt60, _power_ratio(rng.uniform(-8, 10) + smooth_curve(rng, 3, 6)))
 
     def tail_samples(self, samples: Floats, rng: np.random.Generator) -> Floats:
-        from scipy.signal import fftconvolve
+        with loading:
+            from scipy.signal import fftconvolve
 
         time = np.linspace(0, 1, round(float(self.rt60.mean()) * RATE))
         response = rng.standard_normal(len(time), np.float32) * np.sqrt(_power_ratio(-60 * time))
@@ -107,22 +110,22 @@ class Condition:
     response_db: Floats  # (bands,)
     room: Room | None = None
     noise: Noise | None = None
+    _curves: Floats = field(init=False)
 
     def apply(self, speech: Speech, rng: np.random.Generator, backend: str) -> Speech:
         if speech.samples is None:
             return Speech(self._on_power(speech.power, rng, backend))
         return Speech.from_samples(self._on_samples(speech.samples, rng), backend)
 
-    @cached_property
-    def _curves(self) -> Floats:
-        """As `degrade` takes them. A tail has random phase, so it mixes with the sound as noise does."""
+    def __post_init__(self) -> None:
+        """Lay out the curves as `degrade` takes them. A tail has random phase, so it mixes as noise does."""
         curves = np.zeros((4, len(BAND_HZ)), np.float32)
         curves[0] = _power_ratio(self.response_db)
         if self.room:
             curves[1:3] = _power_ratio(-60 / FRAMES_PER_SECOND / self.room.rt60), self.room.wetness
         if self.noise:
             curves[3] = self.noise.density * _WIDTHS / (self.noise.density @ _WIDTHS)
-        return curves
+        object.__setattr__(self, "_curves", curves)
 
     def _on_power(self, power: Floats, rng: np.random.Generator, backend: str) -> Floats:
         if not (self.room or self.noise):

@@ -4,6 +4,7 @@ from functools import cache
 
 import numpy as np
 
+from fastspk._forks import loading
 from fastspk._types import Floats
 from fastspk.frontend.spectrum import BAND_HZ, BANDS, RATE
 from fastspk.frontend.transforms import dct_matrix
@@ -16,7 +17,8 @@ _ENVELOPE_CEPSTRA = 20
 
 def at_speed(samples: Floats, speed: float) -> Floats:
     """Samples at RATE, with pitch, formants and tempo all scaled by `speed`."""
-    import soxr
+    with loading:
+        import soxr
 
     return samples if speed == 1 else soxr.resample(samples, RATE * speed, RATE)
 

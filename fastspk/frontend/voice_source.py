@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from fastspk._forks import loading
 from fastspk._types import Floats, Integers, Mask
 from fastspk.backends import kernels_for
 from fastspk.frontend.spectrum import FFT_SIZE, FILTERS, HOP, RATE, WINDOW
@@ -36,7 +37,8 @@ def _tapers() -> Floats:
 
 def _cycle_shapes(padded: Floats, centres: Integers, periods: Floats) -> Floats:
     """For the cycle around each centre: its pulse's share of its power, its first harmonics', its cepstra."""
-    from scipy import fft
+    with loading:
+        from scipy import fft
 
     tapers = _tapers()[np.minimum(np.rint(periods).astype(int), FFT_SIZE // 2)]
     cycles = sliding_window_view(padded, FFT_SIZE)[centres] * tapers

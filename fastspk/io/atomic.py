@@ -6,10 +6,16 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from fastspk._forks import loading
+
 
 def write_atomically(path: str | os.PathLike[str], parts: Iterable[memoryview], *, overwrite: bool) -> None:
-    """Write a file that only its owner can read. If `path` is a symbolic link, its target is replaced."""
-    import tempfile
+    """Write a new file for its owner alone, or replace one and keep its owner, group and mode.
+
+    If `path` is a symbolic link, its target is replaced.
+    """
+    with loading:
+        import tempfile
 
     target = Path(os.path.realpath(path))
     try:
@@ -19,6 +25,7 @@ def write_atomically(path: str | os.PathLike[str], parts: Iterable[memoryview], 
         temporary = Path(name)
         try:
             with os.fdopen(descriptor, "wb") as file:
+                _copy_access(target, descriptor)
                 file.writelines(parts)
                 file.flush()
                 os.fsync(descriptor)
@@ -28,6 +35,20 @@ def write_atomically(path: str | os.PathLike[str], parts: Iterable[memoryview], 
     except OSError as error:
         raise OSError(error.errno, error.strerror, os.fspath(path)) from None
     _sync_folder(target.parent)
+
+
+def _copy_access(original: Path, descriptor: int) -> None:
+    """Give an open file the original's owner, group and mode, as far as this user may."""
+    if not (hasattr(os, "fchown") and original.exists()):
+        return
+    wanted = original.stat()
+    for owner, group in ((-1, wanted.st_gid), (wanted.st_uid, -1)):
+        with suppress(OSError):
+            os.fchown(descriptor, owner, group)
+    # Another group must not gain what the original's had.
+    mask = 0o777 if os.fstat(descriptor).st_gid == wanted.st_gid else 0o707
+    with suppress(OSError):  # FAT has no modes
+        os.fchmod(descriptor, wanted.st_mode & mask)
 
 
 def _publish(temporary: Path, target: Path, overwrite: bool) -> None:
@@ -54,9 +75,12 @@ def _sync_folder(folder: Path) -> None:
 @contextmanager
 def locked(path: str | os.PathLike[str]) -> Iterator[None]:
     """Wait for, then hold, the right to read `path` and write it back. Plain readers need no lock."""
-    from filelock import FileLock
+    with loading:
+        from filelock import FileLock
 
     target = Path(os.path.realpath(path))
     target.parent.stat()  # filelock would create a mistyped folder
-    with FileLock(target.with_name(f".{target.name}.lock")):
+    lock = target.with_name(f".{target.name}.lock")
+    # The lock file outlives the call. Whoever changes the model next must be able to open it.
+    with FileLock(lock, mode=0o666):
         yield

@@ -1,31 +1,31 @@
 """Any clip as float32 mono samples at RATE, whole or in blocks."""
 
 import math
-import sys
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, nullcontext
+from itertools import groupby
 from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
+from fastspk._forks import loading
 from fastspk._types import Floats
 from fastspk.errors import AudioError, NotEnoughSpeech
 from fastspk.io.conversion import (
+    BLOCK_FRAMES,
     QUIETEST_PEAK,
     RATE,
+    Block,
     Converter,
     as_floats,
     as_frames,
+    check_length,
     checked_rate,
     peak_of,
     rescaled,
 )
 from fastspk.io.pipe import pipe_blocks
 from fastspk.io.sources import Audio, Command, Segment, clip_name, is_audio
-
-if TYPE_CHECKING:
-    from fastspk.io.decoding import EncodedClip
 
 __all__ = [
     "MAX_CLIP_SECONDS",
@@ -43,7 +43,6 @@ __all__ = [
 
 # An hour at RATE takes 230 MB.
 MAX_CLIP_SECONDS = 3600
-_BLOCK_FRAMES = 1 << 16
 # Segment lists are rounded, so one may end this far past its recording. Kaldi allows the same.
 _OVERSHOOT_SECONDS = 0.5
 
@@ -79,40 +78,35 @@ def _is_ready(samples: Any, rate: Any) -> bool:
     )
 
 
-class _ArrayClip:
-    """A (samples, sample_rate) pair, with the interface of an EncodedClip."""
-
-    def __init__(self, samples: Any, rate: Any) -> None:
-        if isinstance(samples, Real):
-            raise AudioError("a pair is (samples, sample_rate), in that order")
-        self.rate = checked_rate(rate)
-        frames = as_frames(samples)
-        self._samples = frames.T if 0 < len(frames) < frames.shape[1] else frames
-        self.frames = len(self._samples) if frames.size else 0
-
-    def blocks(self, start: int, stop: int, size: int) -> Iterator[Floats]:
-        samples = self._samples[start : min(stop, self.frames)]
-        parts = [samples[i : i + size] for i in range(0, len(samples), size)]
-        peak = max((peak_of(as_floats(part)) for part in parts), default=0)
-        return (rescaled(as_floats(part), peak) for part in parts)
+def _array_blocks(samples: Any, rate: Any, start: float, stop: float, limit: float) -> Iterator[Block]:
+    if isinstance(samples, Real):
+        raise AudioError("a pair is (samples, sample_rate), in that order")
+    rate, frames = checked_rate(rate), as_frames(samples)
+    frames = frames.T if 0 < len(frames) < frames.shape[1] else frames
+    first, last = (round(min(time * rate, len(frames) if frames.size else 0)) for time in (start, stop))
+    check_length((last - first) / rate, limit)
+    parts = [frames[i : min(i + BLOCK_FRAMES, last)] for i in range(first, last, BLOCK_FRAMES)]
+    peak = max((peak_of(as_floats(part)) for part in parts), default=0)
+    return (Block(rescaled(as_floats(part), peak), rate) for part in parts)
 
 
-def _open(source: Any) -> "AbstractContextManager[_ArrayClip | EncodedClip]":
+def _stored_blocks(source: Any, start: float, stop: float, limit: float) -> Iterator[Block]:
     if isinstance(source, tuple | list) and len(source) == 2:
-        return nullcontext(_ArrayClip(*source))
-    from fastspk.io.decoding import open_encoded
+        return _array_blocks(source[0], source[1], start, stop, limit)
+    with loading:
+        from fastspk.io.decoding import decoded_blocks
 
-    return open_encoded(source)
+    return decoded_blocks(source, start, stop, limit)
 
 
-def _unwrap(audio: Audio) -> tuple[Audio, float, float | None]:
-    """The recording under any segments, and the start and end in it, in seconds."""
+def _unwrap(audio: Audio, channel: int | None) -> tuple[Audio, float, float | None, int | None]:
+    """The recording under any segments, the start and end in it in seconds, and the channel."""
     if not isinstance(audio, Segment):
-        return audio, 0.0, None
-    source, start, end = _unwrap(audio.source)
+        return audio, 0.0, None, channel
+    source, start, end, channel = _unwrap(audio.source, channel if audio.channel is None else audio.channel)
     if audio.end is not None:
         end = min(start + audio.end, end or math.inf)
-    return source, start + audio.start, end
+    return source, start + audio.start, end, channel
 
 
 def _named_blocks(audio: Audio, channel: int | None, name: str | None, limit: float) -> Iterator[Floats]:
@@ -123,24 +117,17 @@ def _named_blocks(audio: Audio, channel: int | None, name: str | None, limit: fl
 
 
 def _blocks(audio: Audio, channel: int | None, limit: float) -> Iterator[Floats]:
-    source, start, end = _unwrap(audio)
-    with _open(source) as clip:
-        converter = Converter(clip.rate, channel)
-        first, stop = (round(min(time * clip.rate, sys.maxsize)) for time in (start, end or math.inf))
-        if clip.frames is not None:
-            _check_length((min(stop, clip.frames) - first) / clip.rate, limit)
-        frames = 0
-        for block in clip.blocks(first, stop, _BLOCK_FRAMES):
-            frames += len(block)
-            _check_length(frames / clip.rate, limit)
-            yield converter.feed(block)
-        if (start and not frames) or (end and end > start + frames / clip.rate + _OVERSHOOT_SECONDS):
-            raise AudioError("the segment runs past the end of the recording")
-        if frames * RATE < clip.rate:
-            raise NotEnoughSpeech("not enough speech: the clip has no samples")
+    source, start, end, channel = _unwrap(audio, channel)
+    stored, seconds = _stored_blocks(source, start, end or math.inf, limit), 0.0
+    # The rate and the channels can change where files were joined.
+    for (rate, _), blocks in groupby(stored, lambda block: (block.rate, block.frames.shape[1])):
+        converter = Converter(rate, channel)
+        for block in blocks:
+            seconds += len(block.frames) / rate
+            check_length(seconds - 1 / RATE, limit)
+            yield converter.feed(block.frames)
         yield converter.finish()
-
-
-def _check_length(seconds: float, limit: float) -> None:
-    if seconds > limit:
-        raise AudioError(f"a clip is limited to {limit / 60:g} minutes; split it, or ask for its timeline")
+    if (start and not seconds) or (end and end > start + seconds + _OVERSHOOT_SECONDS):
+        raise AudioError("the segment runs past the end of the recording")
+    if seconds * RATE < 1:
+        raise NotEnoughSpeech("not enough speech: the clip has no samples")

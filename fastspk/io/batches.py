@@ -11,6 +11,7 @@ from fastspk._blocks import runs
 from fastspk.errors import AudioError
 from fastspk.io.audio import Audio, clip_name, is_audio
 from fastspk.io.corpus import normal_name, read_corpus
+from fastspk.io.sources import anchored
 
 Heard = TypeVar("Heard", bound=Sized)
 Result = TypeVar("Result")
@@ -21,8 +22,8 @@ NamedClip: TypeAlias = tuple[Audio, str]
 def named_clips(clips: Any) -> list[NamedClip]:
     """Of one clip or of several."""
     if is_audio(clips):
-        return [(clips, clip_name(clips))]
-    return [(clip, clip_name(clip, index)) for index, clip in enumerate(clips)]
+        return [(anchored(clips), clip_name(clips))]
+    return [(anchored(clip), clip_name(clip, index)) for index, clip in enumerate(clips)]
 
 
 def labelled_clips(audio: Any, names: Iterable[str] | None) -> tuple[list[NamedClip], list[str]]:

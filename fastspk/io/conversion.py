@@ -2,11 +2,12 @@
 
 import math
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from fastspk._forks import loading
 from fastspk._types import Floats
 from fastspk.errors import AudioError
 from fastspk.io.mixing import Mixer
@@ -14,11 +15,24 @@ from fastspk.io.mixing import Mixer
 RATE = 16000
 MIN_RATE, MAX_RATE = 8000, 384_000
 MAX_CHANNELS = 64
+BLOCK_FRAMES = 1 << 16
 
 # A peak in this range is left alone: from one step of 16-bit audio to the overshoot of a float mix.
 QUIETEST_PEAK, LOUDEST_PEAK = 2.0**-15, 16.0
 # A stream's peak is not known ahead. Up to this, its float32 power spectra stay finite.
 _LOUDEST_STREAM = 2.0**32
+
+
+class Block(NamedTuple):
+    """Some of a recording as it was stored."""
+
+    frames: Floats  # (frames, channels)
+    rate: float
+
+
+def check_length(seconds: float, limit: float) -> None:
+    if seconds > limit:
+        raise AudioError(f"a clip is limited to {limit / 60:g} minutes; split it, or ask for its timeline")
 
 
 def checked_rate(rate: Any) -> float:
@@ -80,7 +94,8 @@ class Converter:
         self._mixer: Mixer | None = None
         self._resampler = None
         if self._rate != RATE:
-            import soxr
+            with loading:
+                import soxr
 
             self._resampler = soxr.ResampleStream(self._rate, RATE, 1)
 

@@ -12,10 +12,10 @@ from fastspk.io.utterance import Utterance, normal_name
 
 __all__ = ["Utterance", "is_clip_list", "normal_name", "read_clips", "read_corpus"]
 
-_READABLE = ".aif .aifc .aiff .au .caf .flac .mp3 .nist .oga .ogg .opus .rf64 .sph .w64 .wav .wave"
-# These are listed too, so that reading them says how to convert them and nobody's voice goes missing.
-_UNREADABLE = ".3gp .aac .amr .m4a .m4b .mka .mov .mp4 .shn .webm .wma .wv"
-_AUDIO_SUFFIXES = tuple(f"{_READABLE} {_UNREADABLE}".split())
+_LOSSLESS = ".aif .aifc .aiff .au .caf .flac .nist .rf64 .shn .sph .w64 .wav .wave .wv"
+_LOSSY = ".aac .ac3 .amr .m4a .m4b .mka .mp2 .mp3 .oga .ogg .opus .wma"
+_VIDEO = ".3g2 .3gp .3gpp .asf .avi .flv .m4v .mkv .mov .mp4 .mpg .webm .wmv"
+_AUDIO_SUFFIXES = tuple(f"{_LOSSLESS} {_LOSSY} {_VIDEO}".split())
 _MANIFEST_SUFFIXES = (".csv", ".tsv", ".txt")
 _SYSTEM_FOLDERS = ("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information", "lost+found")
 _EXAMPLES_SHOWN = 10

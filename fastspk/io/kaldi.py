@@ -18,6 +18,8 @@ from fastspk.io.utterance import Utterance, normal_name
 
 _Value = TypeVar("_Value")
 _TO_THE_END = -1
+# The two sides of a call, as NIST names them.
+_SIDES = {"A": "0", "B": "1"}
 
 
 def read_data_directory(scp: Path, *, labelled: bool, allow_commands: bool = False) -> list[Utterance]:
@@ -72,12 +74,21 @@ def _recording(value: str, allow_commands: bool) -> Audio:
 
 def _segment(value: str, recordings: dict[str, Audio]) -> Audio:
     fields = value.split()
-    if len(fields) != 3:
-        raise ValueError(f"expected 4 fields (utterance recording start end), not {len(fields) + 1}")
+    if len(fields) not in (3, 4):
+        raise ValueError(
+            f"expected 4 fields (utterance recording start end) and perhaps a channel, not {len(fields) + 1}"
+        )
     if fields[0] not in recordings:
         raise ValueError(f"the recording {fields[0]!r} is not in wav.scp")
-    start, end = map(seconds, fields[1:])
-    return Segment(recordings[fields[0]], start, None if end == _TO_THE_END else end)
+    start, end = map(seconds, fields[1:3])
+    channel = _channel(fields[3]) if len(fields) == 4 else None
+    return Segment(recordings[fields[0]], start, None if end == _TO_THE_END else end, channel)
+
+
+def _channel(field: str) -> int:
+    if not (number := _SIDES.get(field.upper(), field)).isdecimal():
+        raise ValueError(f"the channel must be a number from 0, or A or B, not {field!r:.40}")
+    return int(number)
 
 
 def _speaker(value: str) -> str:

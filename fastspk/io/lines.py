@@ -11,6 +11,8 @@ from fastspk.io.text import printable
 
 # Ten million trials fit. A larger file is some other kind, given by mistake.
 MAX_TEXT_BYTES = 1 << 30
+_MAX_LINE_CHARACTERS = 1_000_000
+_NOT_TEXT = "not UTF-8 text; save it as UTF-8 (in a spreadsheet, as CSV UTF-8)"
 DELIMITERS = "\t;,"
 # How far down a header row is looked for.
 MAX_TITLE_LINES = 20
@@ -30,17 +32,20 @@ def at_line(path: Path, line: int) -> Iterator[None]:
         raise file_error(path, error, line) from None
 
 
-def read_lines(path: Path) -> list[str]:
-    """The lines of a UTF-8 file, without their ends."""
+def read_lines(path: Path) -> Iterator[str]:
+    """The lines of a UTF-8 file, without their ends. A file of another kind is refused at its first sign."""
     if path.stat().st_size > MAX_TEXT_BYTES:
         raise file_error(path, f"a list is limited to {MAX_TEXT_BYTES >> 30} GiB")
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        text = None
-    if text is None or "\0" in text:
-        raise file_error(path, "not UTF-8 text; save it as UTF-8 (in a spreadsheet, as CSV UTF-8)")
-    return text.split("\n")
+    with path.open(encoding="utf-8-sig") as file:
+        try:
+            while line := file.readline(_MAX_LINE_CHARACTERS):
+                if "\0" in line:
+                    raise file_error(path, _NOT_TEXT)
+                if len(line) == _MAX_LINE_CHARACTERS:
+                    raise file_error(path, f"not a list: a line has over {_MAX_LINE_CHARACTERS:,} characters")
+                yield line.removesuffix("\n")
+        except UnicodeDecodeError:
+            raise file_error(path, _NOT_TEXT) from None
 
 
 def split_cells(line: str, delimiter: str) -> list[str]:

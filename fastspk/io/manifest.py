@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 from fastspk.io.lines import (
@@ -53,9 +54,9 @@ def _headings(cells: list[str]) -> list[str]:
     return [re.sub(r"[\s_()\-]", "", cell.lower()) for cell in cells]
 
 
-def _find_header(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
+def _find_header(path: Path, lines: Iterator[str]) -> tuple[int, str, list[str]]:
     """The header's line number, its delimiter, and its headings."""
-    for number, line in enumerate(lines[:MAX_TITLE_LINES], 1):
+    for number, line in enumerate(islice(lines, MAX_TITLE_LINES), 1):
         # The comma comes first, to win for a manifest of one column.
         for delimiter in reversed(DELIMITERS):
             headings = _headings(split_cells(line, delimiter))
@@ -80,10 +81,12 @@ def _columns(headings: list[str], labelled: bool) -> dict[str, int]:
     return columns
 
 
-def _rows(path: Path, lines: list[str], header_line: int, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+def _rows(
+    path: Path, lines: Iterator[str], header_line: int, delimiter: str
+) -> Iterator[tuple[int, list[str]]]:
     """The line number and stripped cells of each row after the header that is not blank."""
     # Strict quoting, because a quote left open would swallow the rows after it.
-    body = (line.rstrip(" ") + "\n" for line in lines[header_line:])
+    body = (line.rstrip(" ") + "\n" for line in lines)
     reader = csv.reader(body, delimiter=delimiter, skipinitialspace=True, strict=True)
     line = header_line + 1
     try:

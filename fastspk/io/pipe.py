@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterator
 from typing import IO
 
+from fastspk._forks import loading
 from fastspk._types import Floats
 from fastspk.errors import AudioError
 from fastspk.io import wav
@@ -37,7 +38,8 @@ def pipe_blocks(stream: IO[bytes], sample_rate: int | None = None) -> tuple[int,
 
 
 def _chunks(stream: IO[bytes], header: wav.WavHeader, pending: bytes) -> Iterator[Floats]:
-    import soundfile
+    with loading:
+        import soundfile
 
     raw_format = header.raw_format()
     # A buffered stream's read() waits until it has all that was asked for.

@@ -7,7 +7,7 @@ import math
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from pathlib import Path
 from typing import IO, Any, TypeAlias
@@ -15,6 +15,7 @@ from typing import IO, Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fastspk._forks import loading
 from fastspk.errors import AudioError
 from fastspk.io.text import printable
 
@@ -24,11 +25,15 @@ MAX_PIPED_BYTES = 4 << 30
 
 @dataclass(frozen=True)
 class Segment:
-    """The part of `source` from `start` to `end`, in seconds. An end of None is the source's own."""
+    """The part of `source` from `start` to `end`, in seconds. An end of None is the source's own.
+
+    A `channel`, counted from 0, takes the place of the one that the call asks for.
+    """
 
     source: Audio
     start: float = 0.0
     end: float | None = None
+    channel: int | None = None
 
     def __post_init__(self) -> None:
         if not (0 <= self.start < math.inf and (self.end is None or self.start < self.end < math.inf)):
@@ -40,6 +45,7 @@ class Command:
     """A shell command that writes an audio file to its standard output. It runs at each reading."""
 
     text: str
+    folder: str | None = None  # the working directory
 
 
 Audio: TypeAlias = str | os.PathLike[str] | IO[bytes] | tuple[ArrayLike, float] | Segment | Command
@@ -66,13 +72,24 @@ def clip_name(audio: Any, index: int | None = None) -> str:
     """What to call a clip in a message. One with no name of its own goes by its `index` in the batch."""
     if isinstance(audio, Segment):
         end = "end" if audio.end is None else f"{audio.end:.10g} s"
-        return f"{clip_name(audio.source, index)} [{audio.start:.10g} s to {end}]"
+        channel = "" if audio.channel is None else f", channel {audio.channel}"
+        return f"{clip_name(audio.source, index)} [{audio.start:.10g} s to {end}{channel}]"
     if isinstance(audio, Command):
         return printable(f"{audio.text} |")
     name = getattr(audio, "name", None) if _is_file(audio) else audio
     if isinstance(name, str | os.PathLike):
         return printable(os.fsdecode(name)) or '""'
     return "clip" if index is None else f"clip {index}"
+
+
+def anchored(audio: Any) -> Any:
+    """The same clip for a process with another working directory, such as a cluster's worker."""
+    if isinstance(audio, Segment):
+        return replace(audio, source=anchored(audio.source))
+    if isinstance(audio, Command):
+        return replace(audio, folder=audio.folder or str(Path.cwd()))
+    is_relative = isinstance(audio, str | os.PathLike) and audio != "" and not os.path.isabs(audio)  # noqa: PTH117
+    return Path.cwd() / audio if is_relative else audio
 
 
 @contextmanager
@@ -95,16 +112,26 @@ def open_seekable(source: Any) -> Iterator[IO[bytes]]:
             raise AudioError('the file must be open, in binary mode ("rb")')
         else:
             file = source
-        if hasattr(file, "seekable") and file.seekable():
+        if _can_seek(file):
             stack.callback(file.seek, file.tell())
             yield file
         else:
             yield stack.enter_context(_copy_of(file))
 
 
+def _can_seek(file: IO[bytes]) -> bool:
+    if not hasattr(file, "seekable"):  # SpooledTemporaryFile, before Python 3.11
+        return hasattr(file, "seek") and hasattr(file, "tell")
+    try:
+        return file.seekable()
+    except AttributeError:  # a member of a streamed tar file
+        return False
+
+
 @contextmanager
 def _copy_of(pipe: IO[bytes]) -> Iterator[IO[bytes]]:
-    import tempfile
+    with loading:
+        import tempfile
 
     with tempfile.TemporaryFile() as copy:
         while data := pipe.read(1 << 20):
@@ -116,12 +143,15 @@ def _copy_of(pipe: IO[bytes]) -> Iterator[IO[bytes]]:
 
 @contextmanager
 def _output_of(command: Command) -> Iterator[IO[bytes]]:
-    import tempfile
-    from subprocess import DEVNULL, PIPE, Popen
+    with loading:
+        import tempfile
+        from subprocess import DEVNULL, PIPE, Popen
 
     with (
         tempfile.TemporaryFile() as log,
-        Popen(command.text, shell=True, stdin=DEVNULL, stdout=PIPE, stderr=log) as process,
+        Popen(
+            command.text, shell=True, cwd=command.folder, stdin=DEVNULL, stdout=PIPE, stderr=log
+        ) as process,
     ):
         assert process.stdout is not None
         with _copy_of(process.stdout) as output:

@@ -56,7 +56,7 @@ def _is_label(field: str) -> bool:
 
 def _rows(path: Path) -> dict[int, list[str]]:
     """The fields of each trial, by line number."""
-    lines = read_lines(path)
+    lines = list(read_lines(path))
     header = max(
         (n for n, line in enumerate(lines[:MAX_TITLE_LINES], 1) if _HEADER.fullmatch(line)), default=0
     )

@@ -4,6 +4,7 @@ import struct
 from typing import IO, Any, NamedTuple
 
 from fastspk.errors import AudioError
+from fastspk.io.window import Window
 
 MAGIC_BYTES = 12
 _EXTENSIBLE = 0xFFFE
@@ -41,7 +42,7 @@ class WavHeader(NamedTuple):
         return {"format": "RAW", "endian": "LITTLE", **layout}
 
 
-def read_up_to(file: IO[bytes], size: int) -> bytes:
+def read_up_to(file: IO[bytes] | Window, size: int) -> bytes:
     """`size` bytes, or fewer at the end of the file. One read of an unbuffered pipe may stop sooner."""
     data = bytearray()
     while len(data) < size and (more := file.read(size - len(data))):
@@ -54,7 +55,7 @@ def is_wav(magic: bytes) -> bool:
     return magic[:4] == b"RIFF" and magic[8:12] == b"WAVE"
 
 
-def read_header(file: IO[bytes]) -> WavHeader:
+def read_header(file: IO[bytes] | Window) -> WavHeader:
     """Read from just after the magic bytes up to the first sample."""
     layout, budget = b"", _MAX_HEADER_BYTES
     for _ in range(_MAX_HEADER_CHUNKS):

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
 from fastspk._blocks import runs
+from fastspk._forks import loading
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor, Future
@@ -49,7 +50,8 @@ class Workers:
         if self.executor is None and threads <= 1:
             yield from map(job, batches)
             return
-        from concurrent.futures import ThreadPoolExecutor
+        with loading:
+            from concurrent.futures import ThreadPoolExecutor
 
         pending: deque[Future[Result]] = deque()
         executor, interrupted = self.executor or ThreadPoolExecutor(threads), False

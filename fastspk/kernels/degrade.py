@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastspk import _arguments
+from fastspk._forks import loading
 from fastspk._types import Floats
 
 
@@ -17,7 +18,8 @@ def degrade(
     it. Mean power n joins a power s as s + n w + sqrt(s n) c, where w and c are the rows from `start` on of
     the (2, any, bands) `fluctuations`, which repeat. NaN is not looked for.
     """
-    from fastspk.kernels.degrade_loops import mix
+    with loading:
+        from fastspk.kernels.degrade_loops import mix
 
     power, curves, levels, fluctuations, start = _arguments.degrade(
         power, curves, levels, fluctuations, start

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastspk import _arguments
+from fastspk._forks import loading
 from fastspk._settings import PITCH_SETTINGS as SETTINGS
 from fastspk._types import Floats, Integers
 
@@ -16,7 +17,8 @@ def centroid_pitch(samples: ArrayLike) -> tuple[Floats, Floats, Integers, Floats
     Returns, for each of the spectrogram's frames, the period (samples) and the correlation at that
     period, both 0 where unvoiced; and for each pulse, its sample index and its magnitude.
     """
-    from fastspk.kernels.pitch_loops import place_pulses, track_periods
+    with loading:
+        from fastspk.kernels.pitch_loops import place_pulses, track_periods
 
     padded, frames = _arguments.centroid_pitch(samples)
     periods, heights = np.zeros(frames, np.float32), np.zeros(frames, np.float32)

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastspk import _arguments
+from fastspk._forks import loading
 from fastspk._settings import VAD_SETTINGS
 from fastspk._types import Floats, Mask
 
@@ -14,7 +15,8 @@ def entropy_vad(power: ArrayLike) -> tuple[Mask, Floats, Floats, Floats]:
     Returns four (frames,) arrays: the decision, the entropy (nats) of the spectrum divided by the
     noise floor, the evidence for speech (dB) and its threshold (dB). The arithmetic is float32.
     """
-    from fastspk.kernels.vad_loops import detect
+    with loading:
+        from fastspk.kernels.vad_loops import detect
 
     power = _arguments.entropy_vad(power)
     speech, trace = np.zeros(len(power), bool), np.empty((3, len(power)), np.float32)

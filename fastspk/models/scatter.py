@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from fastspk._eigenvectors import eigenpairs, oriented
+from fastspk._forks import loading
 from fastspk._types import Floats, Integers
 
 # Rows wait until there are about this many, or adding their products would be bound by memory.
@@ -60,7 +61,8 @@ class Scatter:
         `shrinkage` times its mean eigenvalue is added to the covariance within classes. With few classes,
         the directions past theirs are the others in which vectors vary most, so a stranger has room.
         """
-        from scipy.linalg import cholesky, solve_triangular
+        with loading:
+            from scipy.linalg import cholesky, solve_triangular
 
         mean, between, within = self.covariances()
         wanted = between + _FILL * within

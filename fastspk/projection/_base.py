@@ -2,36 +2,94 @@
 
 from __future__ import annotations
 
+import sys
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from fastspk._blocks import blocks
-from fastspk._checks import count
+from fastspk._checks import choice, count
 from fastspk._eigenvectors import eigenpairs, oriented
+from fastspk._forks import loading
 from fastspk._types import Floats
 from fastspk.estimator import Estimator
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
+_CONTAINERS = ("default", "pandas", "polars")
+
 
 class Projection(Estimator, ABC):
     """A transformer. Its `n_components` is an upper bound, and `n_components_` what the data gave."""
 
-    @abstractmethod
-    def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
-        """Learn the projection from `X` (n, features)."""
+    n_components_: int
 
     @abstractmethod
+    def _fit(self, X: ArrayLike, y: ArrayLike | None) -> None: ...
+
+    @abstractmethod
+    def _transform(self, X: ArrayLike) -> Floats: ...
+
+    def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
+        """Learn the projection from `X` (n, features) and, for a discriminant, the labels `y` (n,)."""
+        self._fit(X, y)
+        vars(self).pop("feature_names_in_", None)
+        if names := _column_names(X):
+            self.feature_names_in_ = np.array(names, object)
+        return self
+
     def transform(self, X: ArrayLike) -> Floats:
         """Project `X` (n, features) to (n, components). float32 stays float32."""
+        self._check_names("X.columns", _column_names(X))
+        projected, container = self._transform(X), self._container()
+        if container == "default":
+            return projected
+        with loading:
+            table = import_module(container).DataFrame
+        names = self.get_feature_names_out().tolist()
+        if container == "polars":
+            return table(projected, schema=names, orient="row")
+        return table(projected, columns=names, index=X.index if isinstance(X, table) else None)
+
+    def set_output(self, *, transform: str | None = None) -> Self:
+        """Make `transform` give an array ("default"), or a "pandas" or "polars" data frame."""
+        if transform is not None:
+            # Under the name that scikit-learn's `clone` copies.
+            self._sklearn_output_config = {"transform": choice("transform", transform, _CONTAINERS)}
+        return self
+
+    def get_feature_names_out(self, input_features: Sequence[str] | None = None) -> NDArray[np.object_]:
+        """The output's column names, such as "kernelpca0". `input_features` is only checked."""
+        self._require_fitted()
+        if input_features is not None:
+            self._check_names("input_features", list(input_features))
+            if len(input_features) != self.n_features_in_:
+                raise ValueError(f"input_features should have length equal to {self.n_features_in_}")
+        return np.array([f"{type(self).__name__.lower()}{i}" for i in range(self.n_components_)], object)
+
+    def _check_names(self, what: str, names: list[str]) -> None:
+        if names and names != list(getattr(self, "feature_names_in_", names)):
+            raise ValueError(f"{what} is not equal to feature_names_in_, the columns that fit was given")
+
+    def _container(self) -> str:
+        if hasattr(self, "_sklearn_output_config"):
+            return self._sklearn_output_config["transform"]
+        get_config = getattr(sys.modules.get("sklearn"), "get_config", None)
+        return get_config()["transform_output"] if get_config else "default"
 
     def fit_transform(self, X: ArrayLike, y: ArrayLike | None = None) -> Floats:
         """`fit`, then `transform` of the same rows."""
         return self.fit(X, y).transform(X)
+
+
+def _column_names(X: ArrayLike) -> list[str]:
+    names = list(getattr(X, "columns", ()))
+    return names if all(isinstance(name, str) for name in names) else []
 
 
 def component_limit(n_components: int | None, available: int) -> int:

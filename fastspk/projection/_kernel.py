@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,9 +14,6 @@ from fastspk._types import Floats
 from fastspk.backends import kernels_for
 from fastspk.estimator import training_rows
 from fastspk.projection._base import Projection
-
-if TYPE_CHECKING:
-    from typing_extensions import Self
 
 # Each entry of a Gram matrix is off by an epsilon or so, which moves its eigenvalues by up to
 # that times its size. Eigenvalues within this many such units are taken for zero.
@@ -85,7 +81,7 @@ class KernelProjection(Projection):
     def _solve(self, basis: Basis, X: Floats, y: ArrayLike | None) -> tuple[Floats, Floats]:
         """The directions (basis, components), and the mean projection (components,) on them."""
 
-    def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
+    def _fit(self, X: ArrayLike, y: ArrayLike | None) -> None:
         X = training_rows(X, at_least=2)
         rows = sample_rows(X, count("n_basis", self.n_basis), np.random.default_rng(self.random_state))
         if (rows == rows[0]).all():
@@ -97,9 +93,8 @@ class KernelProjection(Projection):
         self.coefficients_ = np.ascontiguousarray(directions, X.dtype)
         self.offset_ = -mean.astype(X.dtype)
         self.n_components_, self.n_features_in_ = directions.shape[1], X.shape[1]
-        return self
 
-    def transform(self, X: ArrayLike) -> Floats:
+    def _transform(self, X: ArrayLike) -> Floats:
         X = self._rows(X)
         projected = self._basis.project(X, self.coefficients_)
         projected += self.offset_

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastspk._eigenvectors import oriented
+from fastspk._forks import loading
 from fastspk._types import Floats
 from fastspk.estimator import encode_labels, label_vector
 from fastspk.projection._base import component_limit, principal_axes
@@ -44,7 +45,8 @@ class KernelLDA(KernelProjection):
         self.shrinkage = shrinkage
 
     def _solve(self, basis: Basis, X: Floats, y: ArrayLike | None) -> tuple[Floats, Floats]:
-        from scipy.linalg import solve_triangular
+        with loading:
+            from scipy.linalg import solve_triangular
 
         if not 0 <= self.shrinkage <= 1:
             raise ValueError(f"shrinkage must be from 0 to 1, not {self.shrinkage!r}")

@@ -44,7 +44,7 @@ class MultilinearPCA(Projection):
         self.max_iter = max_iter
         self.tol = tol
 
-    def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> MultilinearPCA:
+    def _fit(self, X: ArrayLike, y: ArrayLike | None) -> None:
         flat, shape = _flattened(X)
         X = training_rows(flat, at_least=2)
         n_rows = shape[0] if shape else count("n_rows", self.n_rows)
@@ -62,9 +62,8 @@ class MultilinearPCA(Projection):
         self.row_components_ = np.ascontiguousarray(left.T, X.dtype)
         self.column_components_ = np.ascontiguousarray(right.T, X.dtype)
         self.n_components_, self.n_features_in_ = left.shape[1] * right.shape[1], X.shape[1]
-        return self
 
-    def transform(self, X: ArrayLike) -> Floats:
+    def _transform(self, X: ArrayLike) -> Floats:
         flat, shape = _flattened(X)
         X = self._finite_rows(flat)
         if shape and shape != self.mean_.shape:

@@ -27,7 +27,7 @@ class PCA(Projection):
     def __init__(self, n_components: int | None = None) -> None:
         self.n_components = n_components
 
-    def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> PCA:
+    def _fit(self, X: ArrayLike, y: ArrayLike | None) -> None:
         X = training_rows(X, at_least=2)
         kept = component_limit(self.n_components, min(X.shape))
         mean = column_means(X)
@@ -37,9 +37,8 @@ class PCA(Projection):
         self.explained_variance_ = values[:kept] / (len(X) - 1)
         self.explained_variance_ratio_ = values[:kept] / (values.sum() or 1)
         self.n_components_, self.n_features_in_ = kept, X.shape[1]
-        return self
 
-    def transform(self, X: ArrayLike) -> Floats:
+    def _transform(self, X: ArrayLike) -> Floats:
         return project(self._finite_rows(X), self.mean_, self.components_.T)
 
     def inverse_transform(self, X: ArrayLike) -> Floats:

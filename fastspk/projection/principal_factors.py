@@ -47,7 +47,7 @@ class PrincipalFactorAnalysis(Projection):
         self.max_iter = max_iter
         self.tol = tol
 
-    def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> PrincipalFactorAnalysis:
+    def _fit(self, X: ArrayLike, y: ArrayLike | None) -> None:
         X = training_rows(X, at_least=2)
         start = _STARTS[choice("communalities", self.communalities, _STARTS)]
         varies = X.min(axis=0) < X.max(axis=0)
@@ -65,9 +65,8 @@ class PrincipalFactorAnalysis(Projection):
         modelled = loadings @ loadings.T + np.diag(np.maximum(self.uniquenesses_, _NEGLIGIBLE))
         self.coefficients_ = (np.linalg.solve(modelled, loadings) / scale[:, None]).astype(X.dtype)
         self.n_components_, self.n_features_in_ = loadings.shape[1], X.shape[1]
-        return self
 
-    def transform(self, X: ArrayLike) -> Floats:
+    def _transform(self, X: ArrayLike) -> Floats:
         return project(self._finite_rows(X), self.mean_, self.coefficients_)
 
     @property

@@ -1,6 +1,9 @@
+import argparse
 import csv
+import io
 import json
 import shutil
+from pathlib import Path
 
 import kaldi_native_io
 import matplotlib.image
@@ -11,7 +14,7 @@ from numpy.testing import assert_allclose
 from pyannote.database.util import load_rttm
 
 import fastspk
-from fastspk.cli import main
+from fastspk.cli import _parser, main
 
 
 @pytest.fixture
@@ -152,3 +155,58 @@ def test_plot(run, picture):
     assert run(f"plot {picture} -o p.png")[0] == 0
     pixels = matplotlib.image.imread("p.png")[..., :3]
     assert np.count_nonzero(np.ptp(pixels, axis=2) > 0.1) > 20
+
+
+def all_commands(parser):
+    yield []
+    for action in parser._actions:
+        if isinstance(action, argparse._SubParsersAction):
+            for name, command in action.choices.items():
+                yield from ([name, *rest] for rest in all_commands(command))
+
+
+@pytest.mark.parametrize("words", list(all_commands(_parser())), ids=" ".join)
+def test_every_command_has_help(words, capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main([*words, "-h"])
+    assert capsys.readouterr().out.startswith(" ".join(["usage: fastspk", *words]))
+
+
+def test_no_command_lists_them(run):
+    status, _, errors = run("")
+    assert status == 2
+    assert "identify" in errors
+
+
+def test_a_crash_is_not_a_rejection(run, monkeypatch):
+    monkeypatch.setattr(fastspk.Recognizer, "verify", lambda *_: 1 / 0)
+    status, _, errors = run("verify m.fspk bass.wav bass")
+    assert status == 2
+    assert "ZeroDivisionError" in errors
+
+
+@pytest.mark.parametrize("source", ["list.csv", "voices"])
+def test_enroll_takes_only_that_speakers_clips(run, tmp_path, source):
+    (tmp_path / "list.csv").write_text(
+        "path,speaker\nvoices/bass/2.wav,bass\nalto.wav,alto\nvoices/bass/3.wav,bass\n"
+    )
+    run("enroll all.fspk bass", source)
+    run("enroll own.fspk bass voices/bass")
+    assert (tmp_path / "all.fspk").read_bytes() == (tmp_path / "own.fspk").read_bytes()
+    status, _, errors = run("enroll all.fspk Sean", source)
+    assert status == 2
+    assert "several speakers" in errors
+
+
+def test_the_channel_of_a_fit_is_not_saved(run):
+    for path in Path("voices").glob("*/*"):
+        samples, rate = soundfile.read(path)
+        soundfile.write(path, np.column_stack([0 * samples, samples]), rate)
+    assert run("fit voices -o new.fspk --channel 1")[0] == 0
+    assert run("verify new.fspk bass.wav bass")[0] == 0
+
+
+def test_csv_rows_end_once_where_the_system_translates_newlines(run, monkeypatch):
+    monkeypatch.setattr("sys.stdout", windows := io.TextIOWrapper(io.BytesIO(), newline="\r\n"))
+    main(["identify", "m.fspk", "bass.wav", "--csv"])
+    assert windows.buffer.getvalue().startswith(b"clip,speaker,score,error\r\nbass.wav")

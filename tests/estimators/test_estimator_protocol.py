@@ -10,6 +10,7 @@ from sklearn.base import clone
 from sklearn.datasets import make_circles
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
+from sklearn.utils import estimator_checks
 from sklearn.utils.estimator_checks import check_estimator
 
 from fastspk import projection
@@ -37,6 +38,23 @@ def output(estimator, X):
 @pytest.mark.parametrize("kind", ESTIMATORS)
 def test_scikit_learns_checks_pass(kind):
     check_estimator(kind())
+
+
+@pytest.mark.filterwarnings("ignore:.*did not reach")
+@pytest.mark.parametrize("kind", PROJECTIONS)
+@pytest.mark.parametrize(
+    "check",
+    [
+        "check_get_feature_names_out_error",
+        "check_transformer_get_feature_names_out",
+        "check_transformer_get_feature_names_out_pandas",
+        "check_set_output_transform",
+        "check_set_output_transform_pandas",
+        "check_global_output_transform_pandas",
+    ],
+)
+def test_projections_name_their_columns_and_give_data_frames(kind, check):
+    getattr(estimator_checks, check)(kind.__name__, kind())
 
 
 def test_scikit_learn_and_scipy_stay_unloaded():

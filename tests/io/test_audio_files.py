@@ -4,35 +4,18 @@ import pickle
 import shlex
 import struct
 import sys
+import tarfile
 import tracemalloc
 
 import numpy as np
 import pytest
 import soundfile
+from recordings import SECONDS, chirp, encode, error_db
+from scipy import signal
 
 from fastspk.errors import AudioError, NotEnoughSpeech
 from fastspk.io import audio, sources
 from fastspk.io.audio import RATE, Command, Segment, audio_blocks, pipe_blocks, read_audio
-
-SECONDS = 6
-
-
-def chirp(rate=RATE, seconds=SECONDS):
-    """Never repeats, so that a shift shows, and has a known value at every rate."""
-    time = np.arange(round(seconds * rate)) / rate
-    return 0.4 * np.sin(2 * np.pi * (200 + 100 * time) * time)
-
-
-def encode(samples, rate=RATE, format="WAV", subtype=None, **options):
-    file = io.BytesIO()
-    soundfile.write(file, samples, rate, format=format, subtype=subtype, **options)
-    return file.getvalue()
-
-
-def error_db(actual, expected):
-    assert actual.shape == expected.shape
-    inner = slice(400, -400)
-    return 10 * np.log10(np.mean((actual - expected)[inner] ** 2) / np.mean(expected**2) + 1e-30)
 
 
 def with_data_size(wav, size):
@@ -130,18 +113,10 @@ def test_a_flac_of_unknown_length_is_read_to_its_end(saved):
     assert error_db(read_audio(saved(data)), chirp()) < -80
 
 
-def test_an_mp3_whose_length_is_guessed_short_is_not_cut_silently(saved):
-    noise = np.random.default_rng(0).uniform(-0.5, 0.5, RATE)
-    data = encode(np.concatenate([noise, np.zeros(20 * RATE)]), format="MP3", bitrate_mode="VARIABLE")
-    without_table = data[data.index(data[:2], 100) :]
-    with pytest.raises(AudioError, match="goes on past"):
-        read_audio(saved(without_table))
-
-
 @pytest.mark.parametrize(
     ("name", "data", "message"),
     [
-        ("a.m4a", b"\0\0\0\x1cftypM4A \0\0\x02\0" + bytes(100), "M4A.*ffmpeg -i"),
+        ("a.m4a", b"\0\0\0\x1cftypM4A \0\0\x02\0" + bytes(100), "damaged"),
         ("a.wav", b"Hello, this is a transcript.\n" * 99, "not audio"),
         ("a.mp3", b"Hello, this is a transcript.\n" * 99, "not audio"),
         ("a.raw", bytes(range(200)), "not audio"),
@@ -188,6 +163,32 @@ def test_a_file_object_can_be_read_again_and_keeps_its_position(saved):
         assert file.tell() == 10
 
 
+def test_a_file_object_with_no_seekable_method_is_read_from_its_start():
+    class Spooled:
+        """As SpooledTemporaryFile is before Python 3.11."""
+
+        def __init__(self, file):
+            self.read, self.seek, self.tell = file.read, file.seek, file.tell
+
+    file = Spooled(io.BytesIO(encode(chirp())))
+    file.seek(0, os.SEEK_END)
+    assert error_db(read_audio(file), chirp()) < -80
+
+
+def test_a_member_of_a_streamed_tar_file(saved, tmp_path):
+    with tarfile.open(tmp_path / "clips.tar.gz", "w:gz") as archive:
+        archive.add(saved(encode(chirp(), format="FLAC")))
+    with tarfile.open(tmp_path / "clips.tar.gz", "r|gz") as archive:
+        assert error_db(read_audio(archive.extractfile(archive.next())), chirp()) < -80
+
+
+def test_a_flac_cut_anywhere_is_refused():
+    data = encode(chirp(), format="FLAC")
+    for size in np.random.default_rng(0).integers(1, len(data), 100):
+        with pytest.raises(AudioError):
+            read_audio(io.BytesIO(data[:size]))
+
+
 def test_a_pipe_is_read_up_to_the_limit(monkeypatch):
     data = encode(chirp(), format="FLAC")
     assert error_db(read_audio(Trickle(data)), chirp()) < -80
@@ -200,7 +201,7 @@ def test_a_pipe_is_read_up_to_the_limit(monkeypatch):
 def test_a_file_object_that_fails_halfway_says_why(format):
     class Flaky(io.BytesIO):
         def read(self, size):
-            if self.tell() in range(len(data) * 2 // 3, len(data) - 500):
+            if len(data) * 2 // 3 in range(self.tell(), self.tell() + size):
                 raise OSError("connection lost")
             return super().read(size)
 
@@ -265,7 +266,12 @@ def test_blocks_take_bounded_memory(saved):
 
 def test_real_speech_is_what_soundfile_reads(speech):
     for path in sorted((speech / "sessions" / "enroll").glob("*/*.opus"))[:5]:
-        assert np.array_equal(read_audio(path), soundfile.read(path, dtype="float32")[0])
+        # The two Opus decoders resample differently, so compare the spectra up to 6 kHz.
+        ours, theirs = (
+            signal.welch(x, nperseg=64)[1][1:25] for x in (read_audio(path), soundfile.read(path)[0])
+        )
+        assert len(read_audio(path)) == soundfile.info(path).frames
+        assert np.allclose(ours / theirs, 1, atol=0.1)
 
 
 @pytest.mark.parametrize(

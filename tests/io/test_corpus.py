@@ -1,10 +1,12 @@
 import os
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
 import pytest
+import soundfile
 
-from fastspk.io.audio import Command, Segment
+from fastspk.io.audio import Command, Segment, read_audio
 from fastspk.io.corpus import normal_name, read_clips, read_corpus
 
 
@@ -178,3 +180,24 @@ def test_normal_name():
         normal_name(7)
     with pytest.raises(ValueError, match="blank"):
         normal_name(" \n")
+
+
+def test_a_fifth_field_of_segments_is_the_channel(tmp_path):
+    soundfile.write(tmp_path / "call.wav", np.tile([0.25, -0.5], (16000, 1)), 16000)
+    (tmp_path / "wav.scp").write_text(f"call {tmp_path / 'call.wav'}\n")
+    (tmp_path / "segments").write_text("a call 0 0.5 0\nb call 0.5 1 1\nc call 0 1 B\n")
+    assert [read_audio(clip.audio).mean() for clip in read_clips(tmp_path)] == [0.25, -0.5, -0.5]
+
+
+@pytest.mark.parametrize("start", [b"", b"\xff" * 99, b"text" * 500_000], ids=len)
+def test_a_huge_file_of_another_kind_is_refused_at_once(tmp_path, start):
+    with (tmp_path / "big.csv").open("wb") as file:
+        file.write(start)
+        file.truncate(900 << 20)
+    tracemalloc.start()
+    try:
+        with pytest.raises(ValueError, match=r"not UTF-8|not a list"):
+            read_corpus(tmp_path / "big.csv")
+        assert tracemalloc.get_traced_memory()[1] < 10e6
+    finally:
+        tracemalloc.stop()

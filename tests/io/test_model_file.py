@@ -4,7 +4,9 @@ import os
 import pickle
 import subprocess
 import sys
+import tempfile
 import zlib
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -152,13 +154,39 @@ def test_without_overwrite_the_first_writer_wins(path, monkeypatch):
 
 
 @posix
-def test_a_links_target_is_replaced_by_a_private_file(path):
-    path.chmod(0o644)
+def test_a_links_target_is_replaced_and_keeps_its_mode(path):
+    assert path.stat().st_mode & 0o777 == 0o600
+    path.chmod(0o640)
     link = path.with_name("link")
     link.symlink_to(path)
     write(link, {"new": 1})
     assert link.is_symlink() and read(path) == {"new": 1}
-    assert path.stat().st_mode & 0o777 == 0o600
+    assert path.stat().st_mode & 0o777 == 0o640
+
+
+@pytest.mark.skipif(not hasattr(os, "geteuid") or os.geteuid(), reason="only root can act as two users")
+def test_roots_change_leaves_the_model_to_its_owner():
+    service = 12345
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "m.fspk")
+        write(path, 0)
+        path.chmod(0o640)
+        for each in (folder, path):
+            os.chown(each, service, service)
+        with model_file.locked(path):
+            write(path, 1)
+        assert (path.stat().st_uid, path.stat().st_gid, path.stat().st_mode & 0o777) == (
+            service,
+            service,
+            0o640,
+        )
+        os.seteuid(service)
+        try:
+            with model_file.locked(path):
+                write(path, read(path) + 1)
+        finally:
+            os.seteuid(0)
+        assert read(path) == 2
 
 
 @posix

@@ -5,6 +5,8 @@ import warnings
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
+from sklearn.model_selection import cross_val_score
 
 import fastspk
 
@@ -124,3 +126,21 @@ def test_calibration_reports_the_errors_of_verify(recognizer, say):
     own = np.equal.outer(names, recognizer.speakers)
     assert report == fastspk.CalibrationReport(accepted[~own].mean(), (~accepted[own]).mean(), 27, 9)
     assert np.abs(recognizer.decision_function(clips) - before).max() > 0.01
+
+
+def test_cross_validation_stratifies_clips_that_are_sorted_by_speaker(enrolment):
+    assert cross_val_score(fastspk.Recognizer(), *enrolment, cv=2, error_score="raise").tolist() == [1, 1]
+
+
+def test_a_projections_parameters_are_the_recognizers_too():
+    recognizer = clone(fastspk.Recognizer(projection=fastspk.PCA(5))).set_params(projection__n_components=7)
+    assert recognizer.get_params()["projection__n_components"] == recognizer.projection.n_components == 7
+    with pytest.raises(ValueError, match="needs projection to be an estimator"):
+        fastspk.Recognizer().set_params(projection__n_components=7)
+
+
+def test_trials_spell_names_as_verify_does(recognizer, say):
+    clip, decomposed = say("soprano"), "Zoe\u0308"
+    recognizer.enroll("Zoë", say("soprano", 8, 2))
+    (score,) = recognizer.score_trials([(decomposed, "clip")], {"clip": clip})
+    assert score == pytest.approx(recognizer.verify(clip, decomposed).score, abs=1e-4)

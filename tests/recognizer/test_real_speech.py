@@ -70,6 +70,15 @@ def test_some_enrol_by_telephone(enrolled, tested):
     assert accuracy(fastspk.Recognizer().fit(clips, enrolled[1]), *tested) > 0.76
 
 
+@pytest.mark.filterwarnings("ignore::fastspk.EnrollmentWarning")
+def test_a_little_wide_band_speech_does_not_damage_callers(enrolled, tested):
+    recognizer = fastspk.Recognizer().fit(over_telephone(enrolled[0], 8000), enrolled[1])
+    before = accuracy(recognizer, *tested)
+    for name, (samples, _) in dict(zip(enrolled[1], enrolled[0], strict=True)).items():
+        recognizer.enroll(name, (np.roll(samples, RATE // 2 - np.abs(samples).argmax())[:RATE], RATE))
+    assert accuracy(recognizer, *tested) > before - 0.01
+
+
 def test_strangers_are_turned_away(enrolled, tested):
     known, recognizer = np.unique(enrolled[1])[::2], fastspk.Recognizer()
     for name in known:

@@ -1,5 +1,6 @@
 """Threads, processes and clusters."""
 
+import json
 import multiprocessing
 import os
 import pickle
@@ -59,12 +60,12 @@ def test_a_cluster_gives_the_local_results_though_a_worker_dies(client, crowd, e
 
 
 def test_the_command_line_uses_a_scheduler(client, voices, tmp_path, monkeypatch):
-    monkeypatch.chdir(voices.parent)
-    assert (
-        main(["fit", voices.name, "-o", str(tmp_path / "m.fspk"), "--scheduler", client.scheduler.address])
-        == 0
-    )
-    assert fastspk.load(tmp_path / "m.fspk").speakers == ["alto", "bass", "tenor"]
+    monkeypatch.chdir(voices)
+    (tmp_path / "wav.scp").write_text("a alto/0.wav\nb cat bass/2.wav |\n")
+    (tmp_path / "utt2spk").write_text("a alto\nb bass\n")
+    flags = ["-o", str(tmp_path / "m.fspk"), "--allow-commands", "--scheduler", client.scheduler.address]
+    assert main(["fit", str(tmp_path), *flags]) == 0
+    assert fastspk.load(tmp_path / "m.fspk").speakers == ["alto", "bass"]
 
 
 def test_readers_are_not_disturbed_and_no_enrolment_is_lost(recognizer, say):
@@ -102,6 +103,41 @@ def test_it_survives_a_fork_amid_enrolments(recognizer, say):
     child.join(60)
     writer.join()
     assert child.exitcode == 0
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="no fork on this system")
+def test_children_forked_during_another_threads_first_call_do_not_hang(voices):
+    program = f"""
+import os, signal, threading, time
+import fastspk
+work = lambda: fastspk.Recognizer().fit({str(voices)!r}).identify({str(voices / "bass" / "2.wav")!r})
+thread, children = threading.Thread(target=work), []
+thread.start()
+while thread.is_alive() and len(children) < 6:
+    time.sleep(0.02)
+    if not (child := os.fork()):
+        signal.alarm(60)
+        os._exit(work().speaker != "bass")
+    children.append(child)
+print([os.waitpid(child, 0)[1] for child in children])
+"""
+    statuses = json.loads(subprocess.check_output([sys.executable, "-c", program], timeout=200))
+    assert statuses
+    assert not any(statuses)
+
+
+def test_no_call_imports_a_module_where_a_fork_could_catch_it_half_done(voices, tmp_path):
+    program = f"""
+import sys
+import fastspk
+from fastspk._forks import loading
+sys.addaudithook(lambda event, details: event == "import" and not loading._is_owned() and print(details[0]))
+clip, path = {str(voices / "bass" / "2.wav")!r}, {str(tmp_path / "m.fspk")!r}
+for options in ({{"n_jobs": 2}}, {{"features": "pitch", "projection": "kpca"}}):
+    fastspk.Recognizer(**options).fit({str(voices)!r}).save(path)
+    fastspk.load(path).enroll("x", clip).timeline(clip)
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == []
 
 
 def test_it_is_a_quiet_guest(voices):

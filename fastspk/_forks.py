@@ -1,0 +1,21 @@
+"""Locks that `fork` waits for. In the child, one that another thread held would never be released."""
+
+from __future__ import annotations
+
+# `fork` takes the locks that were registered last first. A thread that holds ours may need logging's.
+import logging  # noqa: F401
+import os
+import threading
+
+
+def _fork_safe_lock() -> threading.RLock:
+    lock = threading.RLock()
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(before=lock.acquire, after_in_parent=lock.release, after_in_child=lock.release)
+    return lock
+
+
+# Held around each late import and each compilation, as Python and Numba take locks of their own for those.
+loading = _fork_safe_lock()
+# Held while a recognizer swaps one model for the next. As no recognizer owns it, they pickle.
+swapping = _fork_safe_lock()
