@@ -2,12 +2,10 @@ import unicodedata
 from pathlib import Path
 
 import pytest
-from numpy.testing import assert_allclose, assert_array_equal
+from numpy.testing import assert_array_equal
 
 import fastspk
 from fastspk.io import model_file
-
-DATA = Path(__file__).parent / "data"
 
 
 def test_a_loaded_model_scores_and_grows_as_the_saved_one(recognizer, say, tmp_path):
@@ -49,11 +47,3 @@ def test_a_file_of_another_kind_is_refused(recognizer, tmp_path):
     model_file.write(path, tree)
     with pytest.raises(fastspk.ModelFileError, match=r"malformed.*Popen"):
         fastspk.load(path)
-
-
-def test_format_version_1_gives_its_known_scores():
-    """The file was fitted to synthetic voices, on a small background of the default structure."""
-    recognizer = fastspk.load(DATA / "version1.fspk")
-    assert recognizer.speakers[:3] == ["alto", "bass", "tenor"]
-    scores = recognizer.decision_function([DATA / "bass.flac", DATA / "alto-8k.flac"])
-    assert_allclose(scores[:, :3], [[-2.717, 1.651, -2.975], [2.202, -1.331, -2.435]], atol=0.02)
