@@ -21,7 +21,7 @@ if(FASTSPK_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
-add_library(fastspk STATIC cpp/src/api.cpp cpp/src/dispatch.cpp)
+add_library(fastspk STATIC cpp/src/api.cpp cpp/src/convolution.cpp cpp/src/dispatch.cpp)
 add_library(fastspk::fastspk ALIAS fastspk)
 target_compile_features(fastspk PUBLIC cxx_std_17)
 target_include_directories(fastspk PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/cpp/include>

@@ -17,7 +17,7 @@ import soxr
 from speech_sets import parser, print_table, read
 
 import fastspk
-from fastspk.models.recipe import PROJECTIONS
+from fastspk.pipeline.options import PROJECTIONS
 
 RATE = 16000
 OPTIONS = [

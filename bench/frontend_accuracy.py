@@ -11,7 +11,7 @@ import soundfile
 import webrtcvad
 from scipy import ndimage
 
-from fastspk._types import Floats, Mask
+from fastspk.common.types import Floats, Mask
 from fastspk.frontend.pitch import pitch
 from fastspk.frontend.spectrum import HOP, RATE
 from fastspk.frontend.vad import vad

@@ -9,8 +9,8 @@ import numpy as np
 from speech_sets import print_table
 
 from fastspk import kernels, reference
+from fastspk.audio.synthetic import CAST
 from fastspk.frontend.spectrum import FILTERS, spectrogram
-from fastspk.synthetic import CAST
 
 RNG = np.random.default_rng(0)
 SHAPES = [

@@ -4,7 +4,7 @@ from importlib import import_module
 from pkgutil import extend_path
 from typing import TYPE_CHECKING, Any
 
-from fastspk._forks import loading
+from fastspk.common.forks import loading
 
 # In a source checkout this folder shadows the installed package, which alone has the compiled core.
 __path__ = extend_path(__path__, __name__)
@@ -12,7 +12,8 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from fastspk import evaluation, kernels, reference
-    from fastspk.background import Background
+    from fastspk.audio.sources import Segment
+    from fastspk.diarization.stream import Stream
     from fastspk.errors import (
         AudioError,
         ConvergenceError,
@@ -21,14 +22,8 @@ if TYPE_CHECKING:
         NotEnoughSpeech,
         UnknownSpeaker,
     )
-    from fastspk.frontend.mfcc import mfcc
-    from fastspk.frontend.pitch import Pitch, pitch
-    from fastspk.frontend.vad import vad
-    from fastspk.io.sources import Segment
-    from fastspk.models.mixture import GaussianMixture
-    from fastspk.models.svm import FobosSVM
-    from fastspk.pretraining import train_background
-    from fastspk.projection import (
+    from fastspk.estimators.mixture import GaussianMixture
+    from fastspk.estimators.projections import (
         PCA,
         KernelICA,
         KernelLDA,
@@ -37,9 +32,14 @@ if TYPE_CHECKING:
         MultilinearPCA,
         PrincipalFactorAnalysis,
     )
+    from fastspk.estimators.svm import FobosSVM
+    from fastspk.frontend.mfcc import mfcc
+    from fastspk.frontend.pitch import Pitch, pitch
+    from fastspk.frontend.vad import vad
     from fastspk.recognizer import Recognizer, load
     from fastspk.results import CalibrationReport, Candidate, Match, Turn, Verdict
-    from fastspk.stream import Stream
+    from fastspk.storage.files import Background
+    from fastspk.training.pretraining import train_background
 
 __all__ = [
     "PCA",
@@ -80,19 +80,21 @@ __all__ = [
 # Each name is imported at its first use, so that a program pays only for what it calls.
 _SUBMODULES = ("evaluation", "kernels", "reference")
 _EXPORTS = {
-    "background": "Background",
+    "audio.sources": "Segment",
+    "diarization.stream": "Stream",
     "errors": "AudioError ConvergenceError EnrollmentWarning ModelFileError NotEnoughSpeech UnknownSpeaker",
+    "estimators.mixture": "GaussianMixture",
+    "estimators.projections": (
+        "PCA KernelICA KernelLDA KernelPCA KernelSDA MultilinearPCA PrincipalFactorAnalysis"
+    ),
+    "estimators.svm": "FobosSVM",
     "frontend.mfcc": "mfcc",
     "frontend.pitch": "Pitch pitch",
     "frontend.vad": "vad",
-    "io.sources": "Segment",
-    "models.mixture": "GaussianMixture",
-    "models.svm": "FobosSVM",
-    "pretraining": "train_background",
-    "projection": "PCA KernelICA KernelLDA KernelPCA KernelSDA MultilinearPCA PrincipalFactorAnalysis",
     "recognizer": "Recognizer load",
     "results": "CalibrationReport Candidate Match Turn Verdict",
-    "stream": "Stream",
+    "storage.files": "Background",
+    "training.pretraining": "train_background",
 }
 
 

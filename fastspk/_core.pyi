@@ -1,4 +1,5 @@
-from fastspk._types import Floats, Integers, Mask
+from fastspk.common.convolutions import Convolution, NetworkInput
+from fastspk.common.types import Floats, Integers, Mask
 
 simd_level: str
 
@@ -26,3 +27,8 @@ def cepstra(
 def network_pool(
     spectra: Floats, lengths: Integers, loud: Mask, layers: list[tuple[Floats, Floats]]
 ) -> Floats: ...
+
+class ConvolutionalNetwork:
+    def __init__(self, input: NetworkInput, layers: list[Convolution]) -> None: ...
+    def pool(self, spectra: Floats, lengths: Integers, loudness: Floats) -> Floats: ...
+    def apply(self, spectra: Floats, lengths: Integers, loudness: Floats) -> Integers: ...

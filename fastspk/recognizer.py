@@ -13,22 +13,29 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from fastspk import calibrating, fitting, queries, saving
-from fastspk._forks import swapping
-from fastspk._types import Floats
-from fastspk.background import Background, background_for
+from fastspk.audio.reading import RATE, Audio, audio_blocks
+from fastspk.common.forks import loading, swapping
+from fastspk.common.types import Floats
+from fastspk.diarization.stream import Stream
+from fastspk.embedding.encoder import Encoder
 from fastspk.errors import AudioError
-from fastspk.estimator import Estimator
-from fastspk.frontend.features import Encoder
-from fastspk.io.audio import RATE, Audio, audio_blocks, clip_name
-from fastspk.io.batches import NamedClip, all_usable, labelled_clips, named_clips
-from fastspk.io.corpus import normal_name
-from fastspk.io.workers import Progress, Workers
-from fastspk.model import Model, Scores
-from fastspk.models.recipe import Recipe
+from fastspk.estimators.base import Estimator
+from fastspk.formats.corpus import normal_name
+from fastspk.pipeline.advice import advise
+from fastspk.pipeline.clips import Clip, all_usable, labelled_clips, named_clips
+from fastspk.pipeline.enrol import total_clips, with_speech
+from fastspk.pipeline.fit import fit
+from fastspk.pipeline.identify import JOB_CLIPS, embed, identify, score_clips
+from fastspk.pipeline.model import Model
+from fastspk.pipeline.options import Options
+from fastspk.pipeline.recalibrate import calibrate
+from fastspk.pipeline.trial_pairs import score_pairs
+from fastspk.pipeline.workers import Progress, Workers
 from fastspk.results import CalibrationReport, Match, Turn, Verdict
-from fastspk.stream import Stream
-from fastspk.trials import score_trials
+from fastspk.storage import files
+from fastspk.storage.container import File
+from fastspk.storage.files import Background
+from fastspk.storage.schema import SavedRecognizer
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -40,8 +47,13 @@ Clips = Audio | Iterable[Audio]
 class Recognizer(Estimator):
     """Names the speaker of a clip, checks a claimed name, and tells who spoke when.
 
-    Audio is a path, a binary file object or a (samples, sample_rate) pair. Scores are natural
-    log-likelihood ratios. Any number of threads may use one recognizer, also while one of them changes it.
+    Audio is a path, a binary file object, a (samples, sample_rate) pair or a `Segment`. Where a method takes
+    clips, one clip will do too. Scores are natural log-likelihood ratios: 0 says nothing, and 4.6 means that
+    the clip is 100 times as likely from this speaker as from another. Any number of threads may use one
+    recognizer, also while one of them changes it.
+
+    The batch methods take `executor`, any `concurrent.futures.Executor` to work on, and `progress`, a
+    function that is called with each further number of clips done.
 
     Args:
         features: "cepstra", "mfcc", "pitch", or a tuple of them.
@@ -57,6 +69,11 @@ class Recognizer(Estimator):
         random_state: The seed of the augmentation and of any training.
 
     A new `false_accept_rate`, `channel` or `n_jobs` holds at once, and any other option from the next `fit`.
+
+    Example:
+        >>> recognizer = Recognizer().fit("voices/")
+        >>> recognizer.identify("call.flac").speaker
+        'Ana'
     """
 
     _kind = "classifier"
@@ -111,110 +128,235 @@ class Recognizer(Estimator):
         progress: Progress | None = None,
         on_error: Callable[[AudioError], object] | None = None,
     ) -> Recognizer:
-        """Start afresh with the speakers of a folder (<name>/**/*.wav), a manifest, or clips and their names.
+        """Start afresh with the speakers of some labelled clips.
 
-        Bad clips raise one AudioError that names them all. With `on_error`, that is called with each
-        instead, and with one for each speaker who has no other clip, and the fit goes on without them.
+        Args:
+            audio: A folder of <name>/**/*.wav, a manifest, a Kaldi data directory, or clips.
+            names: For clips, the speaker of each.
+            on_error: Called with the error of each bad clip, and of each speaker who has no other clip.
+                The fit then goes on without them.
+
+        Returns:
+            This recognizer, with its speakers sorted by name.
+
+        Raises:
+            AudioError: Without `on_error`, one that names every bad clip. Nothing has changed then.
+
+        Example:
+            >>> Recognizer().fit(["call.flac", "clip.wav"], ["Ana", "Chen"]).speakers
+            ['Ana', 'Chen']
         """
-        start = self._starting_model()
-        model = fitting.fit(
-            start, *labelled_clips(audio, names), Workers(self.n_jobs, executor, progress), on_error
-        )
+        clips, labels = labelled_clips(audio, names)
+        model = self._fitted(clips, labels, Workers(self.n_jobs, executor, progress), on_error)
         with swapping:
             self._model = model
         return self
 
     def enroll(self, name: str, audio: Clips) -> Recognizer:
-        """Add a speaker, or more speech of a known one, from a clip or several. Other scores do not move."""
-        name, clips, workers = normal_name(name), named_clips(audio), Workers(self.n_jobs)
+        """Add a speaker, or more speech of a known one. Nobody else's scores move.
+
+        Args:
+            name: Any text that is not blank.
+            audio: Clips of that person alone. Aim for 20 s of speech.
+
+        Returns:
+            This recognizer.
+
+        Raises:
+            AudioError: One that names every bad clip. Nothing has changed then.
+            ValueError: If the classifier is trained on all speakers together.
+
+        Example:
+            >>> recognizer.enroll("Ben", ["b1.wav", "b2.mp3"]).speakers[-1]
+            'Ben'
+        """
+        name = normal_name(name)
+        clips = named_clips(audio)
+        workers = Workers(self.n_jobs)
         if not clips:
             raise ValueError(f"there are no clips to enroll {name!r} with")
         while True:
             seen = self._model
             model = self._changeable(self._current(seen), "enroll")
-            if seen is None and not model.recipe.is_pretrained:
-                model, edit = fitting.fit(model, clips, [name] * len(clips), workers), None
+            if seen is None and model.options.trains_branches:
+                model = self._fitted(clips, [name] * len(clips), workers)
+                totals = None
             else:
-                edit = fitting.enroll(model, name, clips, workers)
+                totals, clipped = total_clips(model, clips, [0] * len(clips), workers)
+                grown = with_speech(model, name, totals)
+                advise(grown, grown.gallery.only(name), clipped)
             with swapping:
-                # If a fit came between, this speech was described by stages that are gone.
                 now = self._model
-                if now is seen or (now and now.bands is model.bands):
-                    self._model = edit(now or model) if edit else model
+                if now is seen:
+                    self._model = grown if totals else model
+                    return self
+                # Another thread changed the gallery meanwhile. After a fit,
+                # this speech must be embedded anew.
+                if totals and now and now.stages is model.stages:
+                    self._model = with_speech(now, name, totals)
                     return self
 
     def remove(self, name: str) -> Recognizer:
-        """Erase a speaker's name and voiceprint. Other scores do not move."""
+        """Erase a speaker's name and voiceprint. Nobody else's scores move.
+
+        Returns:
+            This recognizer.
+
+        Raises:
+            UnknownSpeaker: If nobody has that name.
+            ValueError: If the classifier is trained on all speakers together.
+
+        Example:
+            >>> recognizer.remove("Dev").speakers
+            ['Ana', 'Chen']
+        """
         with swapping:
             model = self._changeable(self._current(self._model), "remove")
-            self._model = replace(model, gallery=model.gallery.without(name))
+            self._model = model.with_gallery(model.gallery.without(name))
         return self
 
     def calibrate(
         self, audio: Clips, names: Iterable[str] | None = None, *, executor: Executor | None = None
     ) -> CalibrationReport:
-        """Refit scores and thresholds to labelled clips, given as to `fit`, that were not enrolled.
+        """Refit the scores and thresholds to labelled clips that were not enrolled.
 
-        Clips under names that are not enrolled count as strangers, and are the most useful.
+        Args:
+            audio, names: As for `fit`. Names that are not enrolled count as
+                strangers, and are the most useful.
+
+        Returns:
+            The error rates of `verify` on those clips, after the refit.
+
+        Raises:
+            AudioError: One that names every bad clip. Nothing has changed then.
+
+        Example:
+            >>> recognizer.calibrate("held-out/").target_trials
+            3
         """
-        (clips, labels), model = labelled_clips(audio, names), self._enrolled()
-        rows = all_usable(
-            Workers(self.n_jobs, executor).map(partial(queries.scores, model), clips, queries.BATCH)
-        )
-        scores = Scores(*map(np.array, zip(*rows, strict=True)))
-        refitted, report = calibrating.calibrated(model, scores, labels, self._rate())
+        clips, labels = labelled_clips(audio, names)
+        model = self._enrolled()
+        refitted, report = calibrate(model, clips, labels, self._rate(), Workers(self.n_jobs, executor))
         with swapping:
-            if self._model is None or self._model.bands is not model.bands:
+            if self._model is None or self._model.stages is not model.stages:
                 raise RuntimeError("the recognizer was fitted or calibrated while this calibration ran")
-            self._model = replace(self._model, bands=refitted.bands)
+            self._model = replace(self._model, stages=refitted.stages)
         return report
 
     def identify(self, audio: Audio) -> Match:
-        """Who is speaking. The match's speaker is None for a stranger."""
-        return all_usable(queries.matches(self._enrolled(), self._rate(), [(audio, clip_name(audio))]))[0]
+        """Tell who is speaking in a clip of one person, best with 3 s of speech or more.
+
+        Returns:
+            A Match, whose `speaker` is None for a stranger.
+
+        Raises:
+            AudioError: If the clip cannot be used; NotEnoughSpeech if it holds too little speech.
+            ValueError: If nobody is enrolled.
+
+        Example:
+            >>> recognizer.identify("call.flac").speaker
+            'Ana'
+        """
+        return self._one(partial(identify, self._enrolled(), self._rate()), audio)
 
     def identify_many(
         self, clips: Clips, *, executor: Executor | None = None, progress: Progress | None = None
     ) -> list[Match | AudioError]:
-        """For each clip, a Match or the AudioError that it met."""
-        return self._map(partial(queries.matches, self._enrolled(), self._rate()), clips, executor, progress)
+        """`identify` for many clips, which is faster than one at a time.
+
+        Returns:
+            For each clip a Match, or the AudioError that it met.
+
+        Example:
+            >>> [match.speaker for match in recognizer.identify_many(["call.flac", "b1.wav"])]
+            ['Ana', None]
+        """
+        return self._map(partial(identify, self._enrolled(), self._rate()), clips, executor, progress)
 
     def verify(self, audio: Audio, name: str) -> Verdict:
-        """Whether the clip is of the named speaker. Raises UnknownSpeaker if nobody has that name."""
+        """Check that a clip is of the named speaker.
+
+        Returns:
+            A Verdict, which is true when the claim is accepted.
+
+        Raises:
+            UnknownSpeaker: If nobody has that name.
+            AudioError: If the clip cannot be used.
+
+        Example:
+            >>> bool(recognizer.verify("call.flac", "Ana"))
+            True
+        """
         model = self._current(self._model)
         column = model.gallery.column(name)
-        if not model.recipe.classifier_needs_everyone:
-            model, column = replace(model, gallery=model.gallery.only(name)), 0
-        scores = model.score([model.recipe.read_speech(audio, clip_name(audio))])
-        score = float(model.ratios(scores)[0, column])
-        threshold = float(model.thresholds(scores.is_wide, scores.seconds, self._rate())[0, column])
+        if not model.options.classifier_needs_everyone:
+            model = model.with_gallery(model.gallery.only(name))
+            column = 0
+        score, threshold = (
+            float(row[column]) for row in self._one(partial(score_clips, model, self._rate()), audio)
+        )
         return Verdict(score >= threshold, score, threshold)
 
     def decision_function(
         self, clips: Clips, *, executor: Executor | None = None, progress: Progress | None = None
     ) -> Floats:
-        """The (clips, speakers) scores."""
-        return self._ratios(self._enrolled(), clips, executor, progress)
+        """Score every clip against every speaker.
+
+        Returns:
+            (clips, speakers) scores, with the columns in the order of `speakers`.
+
+        Raises:
+            AudioError: One that names every bad clip.
+
+        Example:
+            >>> recognizer.decision_function(["call.flac", "clip.wav"]).shape
+            (2, 3)
+        """
+        model = self._enrolled()
+        rows = all_usable(self._map(partial(score_clips, model, self._rate()), clips, executor, progress))
+        return np.array([row.ratios for row in rows], np.float32).reshape(-1, len(model.gallery.speakers))
 
     def predict(self, clips: Clips, *, executor: Executor | None = None) -> NDArray[np.object_]:
-        """The best name for each clip, even a stranger's."""
-        model = self._enrolled()
-        return np.array(model.gallery.speakers, object)[
-            self._ratios(model, clips, executor, None).argmax(axis=1)
-        ]
+        """Give the best name for each clip, even a stranger's.
+
+        Raises:
+            AudioError: One that names every bad clip.
+
+        Example:
+            >>> recognizer.predict(["call.flac", "clip.wav"]).tolist()
+            ['Ana', 'Chen']
+        """
+        matches = all_usable(self.identify_many(clips, executor=executor))
+        return np.array([match.candidates[0].speaker for match in matches], object)
 
     def score(self, clips: Clips, names: Iterable[str] | None = None) -> float:
-        """The share of clips, given as to `fit`, that `predict` names rightly."""
+        """Measure the share of clips, given as to `fit`, that `predict` names rightly.
+
+        Example:
+            >>> recognizer.score("held-out/")
+            1.0
+        """
         named, labels = labelled_clips(clips, names)
-        return float(np.mean(self.predict([audio for audio, _ in named]) == labels))
+        return float(np.mean(self.predict([clip.audio for clip in named]) == labels))
 
     def embed(
         self, clips: Clips, *, executor: Executor | None = None, progress: Progress | None = None
     ) -> Floats:
-        """(clips, dimensions) of length 1, to compare by cosine. Each `fit` makes a space of its own."""
+        """Turn each clip into a vector, to compare by cosine. Each `fit` makes a space of its own.
+
+        Returns:
+            (clips, dimensions) rows of length 1.
+
+        Raises:
+            AudioError: One that names every bad clip.
+
+        Example:
+            >>> len(Recognizer().embed(["call.flac", "clip.wav"]))
+            2
+        """
         model = self._trained()
-        rows = all_usable(self._map(partial(queries.embeddings, model), clips, executor, progress))
-        dimensions = sum(stages.embedder.dimensions for stages in model.bands.values())
+        rows = all_usable(self._map(partial(embed, model), clips, executor, progress))
+        dimensions = sum(scorer.dimensions for scorer in model.stages.scorers.values())
         return np.array(rows, np.float32).reshape(-1, dimensions)
 
     def score_trials(
@@ -225,23 +367,71 @@ class Recognizer(Estimator):
         executor: Executor | None = None,
         progress: Progress | None = None,
     ) -> Floats:
-        """The score of each (enrolment, test) pair of keys in `clips`; the first may be an enrolled name."""
+        """Score a list of verification trials, reading each clip once.
+
+        Args:
+            trials: (enrolment, test) pairs of keys in `clips`. The first may also be an enrolled name.
+            clips: The audio, by key.
+
+        Returns:
+            A score for each trial.
+
+        Raises:
+            ValueError: For a key that is not in `clips`.
+            AudioError: One that names every bad clip.
+
+        Example:
+            >>> recognizer.score_trials([("a", "b"), ("Ana", "b")], {"a": "b1.wav", "b": "b2.mp3"}) > 0
+            array([ True, False])
+        """
         model = self._changeable(self._trained(), "score trials")
-        return score_trials(model, list(trials), clips, Workers(self.n_jobs, executor, progress))
+        return score_pairs(model, list(trials), clips, self._rate(), Workers(self.n_jobs, executor, progress))
 
     def timeline(self, audio: Audio) -> list[Turn]:
-        """Who spoke when, in a recording of any length."""
+        """Tell which enrolled person spoke when, in a recording of any length.
+
+        Returns:
+            Turns in order, in seconds from the start. A stranger's `speaker` is None.
+
+        Raises:
+            AudioError: If the recording cannot be read.
+
+        Example:
+            >>> [turn.speaker for turn in recognizer.timeline("meeting.wav")]
+            ['Chen', 'Ana']
+        """
         stream = Stream(self._enrolled, self._rate(), RATE, None)
         turns = [turn for block in audio_blocks(audio, channel=self.channel) for turn in stream.feed(block)]
         return turns + stream.finish()
 
     def stream(self, sample_rate: float = RATE) -> Stream:
-        """A timeline of audio that is still arriving, at this rate in Hz."""
+        """Start a timeline of audio that is still arriving.
+
+        Args:
+            sample_rate: In Hz, from 8,000 to 384,000.
+
+        Example:
+            >>> stream = recognizer.stream(48000)
+            >>> stream.feed(np.zeros(4800)) + stream.finish()
+            []
+        """
         return Stream(self._enrolled, self._rate(), sample_rate, self.channel)
 
-    def save(self, path: str | os.PathLike[str], *, overwrite: bool = True) -> None:
-        """Write one file, atomically and readable by its owner alone. It holds no audio and no code."""
-        saving.save(path, self._trained(), self._rate(), overwrite)
+    def save(self, path: File, *, overwrite: bool = True) -> None:
+        """Write the model as one file, which holds voiceprints but no audio and no code.
+
+        Args:
+            path: A path, which is written atomically, or a binary file object.
+                A new file is for its owner alone.
+            overwrite: Whether an existing file is replaced, or raises FileExistsError.
+
+        Raises:
+            ValueError: If the projection or classifier is an estimator from outside fastspk.
+
+        Example:
+            >>> recognizer.save("office.fspk")
+        """
+        files.save_recognizer(path, SavedRecognizer(self._trained(), self._rate(), None), overwrite)
 
     def __sklearn_is_fitted__(self) -> bool:
         return self._model is not None
@@ -251,37 +441,60 @@ class Recognizer(Estimator):
             raise ValueError(f"false_accept_rate must lie between 0 and 1, not {self.false_accept_rate!r}")
         return float(self.false_accept_rate)
 
-    def _starting_model(self) -> Model:
+    def _background(self) -> Background:
+        if self.background is None:
+            return files.shipped_background()
+        if isinstance(self.background, str | os.PathLike):
+            return files.load_background(self.background)
+        if not isinstance(self.background, Background):
+            raise ValueError(f"background must be None, a path or a Background, not {self.background!r}")
+        return self.background
+
+    def _empty_model(self) -> Model:
+        """Today's options on the background model, with nobody enrolled."""
         self._rate()
-        features = (self.features,) if isinstance(self.features, str) else tuple(self.features)
-        seed = (
-            int(np.random.default_rng().integers(2**31))
-            if self.random_state is None
-            else operator.index(self.random_state)
-        )
-        recipe = Recipe(
-            features,
+        seed = np.random.default_rng().integers(2**31) if self.random_state is None else self.random_state
+        options = Options(
+            (self.features,) if isinstance(self.features, str) else tuple(self.features),
             self.projection,
             self.classifier,
             self.vad,
             self.encoder,
             self.channel,
             self.backend,
-            seed,
+            operator.index(seed),
         )
-        return fitting.starting_model(recipe, background_for(self.background, self.backend))
+        stages = self._background().stages
+        own = None if self.background is None else stages
+        return Model.empty(
+            options, stages if self.projection == "klda" else stages.without_projections(), own
+        )
+
+    def _fitted(
+        self,
+        clips: list[Clip],
+        names: list[str],
+        workers: Workers,
+        on_error: Callable[[AudioError], object] | None = None,
+    ) -> Model:
+        model = self._empty_model()
+        if model.options.trains_branches:
+            with loading:
+                from fastspk.training.research_options import trained_on_gallery
+            model = trained_on_gallery(model, clips, names, Workers(self.n_jobs))
+        return fit(model, clips, names, workers, on_error)
 
     def _current(self, model: Model | None) -> Model:
-        """The model with today's channel, or one with nobody in it if there is none yet."""
+        """The model with today's channel, or an empty one if there is none yet."""
         if model is None:
-            return self._starting_model()
-        if model.recipe.channel == self.channel:
+            return self._empty_model()
+        if model.options.channel == self.channel:
             return model
-        return replace(model, recipe=replace(model.recipe, channel=self.channel))
+        return replace(model, options=replace(model.options, channel=self.channel))
 
     def _trained(self) -> Model:
         model = self._current(self._model)
-        if self._model is None and not model.recipe.is_pretrained:
+        if self._model is None and model.options.trains_branches:
             raise ValueError("these options are trained on the speakers: call fit first")
         return model
 
@@ -293,7 +506,7 @@ class Recognizer(Estimator):
 
     @staticmethod
     def _changeable(model: Model, verb: str) -> Model:
-        if model.recipe.classifier_needs_everyone:
+        if model.options.classifier_needs_everyone:
             raise ValueError(
                 f"cannot {verb}: this classifier is trained on all speakers together, so a refit is needed"
             )
@@ -301,24 +514,38 @@ class Recognizer(Estimator):
 
     def _map(
         self,
-        job: Callable[[Sequence[NamedClip]], list[Result]],
+        job: Callable[[Sequence[Clip]], list[Result | AudioError]],
         clips: Clips,
         executor: Executor | None,
         progress: Progress | None,
-    ) -> list[Result]:
-        return list(Workers(self.n_jobs, executor, progress).map(job, named_clips(clips), queries.BATCH))
+    ) -> list[Result | AudioError]:
+        return list(Workers(self.n_jobs, executor, progress).map_clips(job, named_clips(clips), JOB_CLIPS))
 
-    def _ratios(
-        self, model: Model, clips: Clips, executor: Executor | None, progress: Progress | None
-    ) -> Floats:
-        rows = all_usable(self._map(partial(queries.ratios, model), clips, executor, progress))
-        return np.array(rows, np.float32).reshape(-1, len(model.gallery.speakers))
+    @staticmethod
+    def _one(job: Callable[[Sequence[Clip]], list[Result | AudioError]], audio: Audio) -> Result:
+        return all_usable(Workers().map_clips(job, [Clip.of(audio)], 1))[0]
 
 
-def load(path: str | os.PathLike[str], *, encoder: Encoder | None = None) -> Recognizer:
-    """The recognizer that `save` wrote. One that was fitted with an encoder needs the same one again."""
-    model, false_accept_rate = saving.load(path, encoder)
-    options = {name: value for name, value in vars(model.recipe).items() if name != "seed"}
-    recognizer = Recognizer(false_accept_rate=false_accept_rate, random_state=model.recipe.seed, **options)
-    recognizer._model = model
+def load(path: File, *, encoder: Encoder | None = None) -> Recognizer:
+    """Read a recognizer that `save` wrote, in this release or an earlier one.
+
+    Args:
+        path: A path or a binary file object.
+        encoder: The encoder that the model was fitted with, if any.
+
+    Raises:
+        ModelFileError: If the file is damaged, of another kind, or from a newer release.
+        ValueError: If the encoder is missing or another one.
+
+    Example:
+        >>> recognizer.save("office.fspk")
+        >>> load("office.fspk").speakers
+        ['Ana', 'Chen', 'Dev']
+    """
+    saved = files.load_recognizer(path, encoder)
+    background = Background(saved.model.background) if saved.model.background else None
+    recognizer = Recognizer(
+        false_accept_rate=saved.false_accept_rate, background=background, **vars(saved.model.options)
+    )
+    recognizer._model = saved.model
     return recognizer

@@ -32,7 +32,7 @@ class Verdict:
 
 
 class Turn(NamedTuple):
-    """One person's stretch of a recording, in seconds from its start."""
+    """One person's segment of a recording, in seconds from its start."""
 
     start: float
     end: float

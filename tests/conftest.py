@@ -7,7 +7,7 @@ import pytest
 import soundfile
 
 import fastspk
-from fastspk.synthetic import CAST
+from fastspk.audio.synthetic import CAST
 
 ENROLLED = ["alto", "bass", "tenor"]
 

@@ -1,4 +1,4 @@
-import re
+import ast
 from pathlib import Path
 
 import pytest
@@ -6,44 +6,36 @@ import pytest
 import fastspk
 
 PACKAGE = Path(__file__).parents[1] / "fastspk"
-BASICS = {
-    "_arguments",
-    "_blocks",
-    "_checks",
-    "_core",
-    "_eigenvectors",
-    "_forks",
-    "_settings",
-    "_types",
-    "backends",
-    "errors",
-    "estimator",
-}
+# Each may import from those before it. Only `common.backends` names the two sets of kernels.
 LAYERS = [
-    "kernels",
-    "reference",
-    "io",
-    "frontend",
-    "projection",
-    "models",
-    "training",
-    "top",
-    "evaluation",
-    "cli",
+    *("errors", "results", "common", "audio", "formats", "frontend", "estimators", "embedding", "scoring"),
+    *("pipeline", "diarization", "storage", "training", "recognizer", "evaluation", "cli", "__main__"),
 ]
+ALLOWED = {layer: set(LAYERS[: index + 1]) for index, layer in enumerate(LAYERS)} | {
+    "training": {*LAYERS[: LAYERS.index("recognizer")], "reference"},
+    "kernels": {"errors", "common", "kernels", "_core"},
+    "reference": {"errors", "common", "reference"},
+}
+MODULES = sorted(path for path in PACKAGE.rglob("*.py") if path != PACKAGE / "__init__.py")
 
 
-def depth(module):
-    return -1 if module in BASICS else LAYERS.index(module if module in LAYERS else "top")
+def imported_layers(path):
+    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+            for parts in ((prefix + alias.name).split(".") for alias in node.names):
+                if parts[0] == "fastspk" and len(parts) > 1 and parts[1] != "__version__":
+                    yield parts[1]
 
 
-@pytest.mark.parametrize("layer", [layer for layer in LAYERS if layer != "top"])
-def test_a_layer_imports_only_from_those_above_it(layer):
-    source = "\n".join(file.read_text("utf-8") for file in (PACKAGE / layer).rglob("*.py"))
-    imported = re.findall(r"from fastspk(?:\.| import )(\w+)", source)
-    assert imported
-    assert [module for module in imported if depth(module) > depth(layer)] == []
+def test_every_module_imports_only_from_the_layers_before_it():
+    layers = {path: path.relative_to(PACKAGE).parts[0].removesuffix(".py") for path in MODULES}
+    assert set(layers.values()) == set(ALLOWED)
+    assert {
+        path: extra for path in MODULES if (extra := set(imported_layers(path)) - ALLOWED[layers[path]])
+    } == {}
 
 
-def test_every_exported_name_can_be_imported():
-    assert [name for name in fastspk.__all__ if not hasattr(fastspk, name)] == []
+@pytest.mark.parametrize("name", fastspk.__all__)
+def test_every_exported_name_can_be_imported(name):
+    assert hasattr(fastspk, name)

@@ -55,6 +55,7 @@ void define(py::module_& module, const char* name, Single single, Double twice, 
 }
 
 void bind_cepstra(py::module_& module);
+void bind_convolution(py::module_& module);
 void bind_network(py::module_& module);
 void bind_fobos(py::module_& module);
 void bind_gmm(py::module_& module);

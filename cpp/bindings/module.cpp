@@ -6,6 +6,7 @@ PYBIND11_MODULE(_core, module) {
   module.doc() = "The compiled core. Call it through fastspk.kernels, which checks the arguments.";
   module.attr("simd_level") = fastspk::simd_level();
   bind_cepstra(module);
+  bind_convolution(module);
   bind_fobos(module);
   bind_gmm(module);
   bind_gram(module);

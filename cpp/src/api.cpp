@@ -1,53 +1,15 @@
 // The public functions: each checks its arguments, then calls the active SIMD level.
 #include <algorithm>
-#include <stdexcept>
-#include <string>
 
-#include "dispatch.hpp"
+#include "require.hpp"
 
 namespace fastspk {
 namespace {
-
-template <typename T>
-const Kernels<T>& kernels() {
-  return active_level();
-}
-
-void require(bool holds, const char* message) {
-  if (!holds) throw std::invalid_argument(message);
-}
-
-template <typename T>
-void require_shape(const char* name, Matrix<T> matrix, Index rows, Index cols) {
-  if (matrix.rows == rows && matrix.cols == cols) return;
-  const auto shape = [](Index r, Index c) {
-    return "(" + std::to_string(r) + ", " + std::to_string(c) + ")";
-  };
-  throw std::invalid_argument(std::string(name) + " must have shape " + shape(rows, cols) + ", not " +
-                              shape(matrix.rows, matrix.cols));
-}
-
-template <typename T>
-void require_finite(const char* name, Span<const T> values) {
-  if (!kernels<T>().all_finite(values))
-    throw std::invalid_argument(std::string(name) + " holds NaN or infinity");
-}
-
-template <typename T>
-void require_finite(const char* name, Matrix<const T> matrix) {
-  require_finite(name, Span<const T>{matrix.data, matrix.rows * matrix.cols});
-}
 
 void require_indices(Span<const std::int64_t> indices, Index count, const char* message) {
   require(
       std::all_of(indices.data, indices.data + indices.size, [=](Index i) { return 0 <= i && i < count; }),
       message);
-}
-
-void require_lengths(Lengths lengths, Index rows, Index least) {
-  Index left = rows, s = 0;
-  while (s < lengths.size && least <= lengths[s] && lengths[s] <= left) left -= lengths[s++];
-  require(s > 0 && s == lengths.size && left == 0, "lengths must add up to the rows, and none be too short");
 }
 
 template <typename T>
@@ -187,7 +149,7 @@ void log_spectra(Matrix<const T> power, Lengths lengths, Span<const T> gains, do
   require(loud <= 1, "loud must be at most 1");
   require_shape("power", power, loudness.size, gains.size);
   require_shape("values", values, power.rows, power.cols);
-  require(contrasts.size == lengths.size, "contrasts must hold a number for each stretch");
+  require(contrasts.size == lengths.size, "contrasts must hold a number for each segment");
   require_finite("power", power);
   kernels<T>().log_spectra(power, lengths, gains, loud, values, loudness, contrasts);
 }

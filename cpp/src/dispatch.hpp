@@ -24,7 +24,14 @@ struct Kernels {
   bool (*all_finite)(Span<const T>);
 };
 
-struct Level : Kernels<float>, Kernels<double> {};
+template <typename Out>
+using NetworkKernel = void (*)(const ConvolutionalNetwork&, Matrix<const float>, Lengths, Span<const float>,
+                               Matrix<Out>);
+
+struct Level : Kernels<float>, Kernels<double> {
+  NetworkKernel<float> pool_convolutions;
+  NetworkKernel<std::uint8_t> apply_convolutions;
+};
 
 namespace baseline {
 extern const Level level;

@@ -264,6 +264,30 @@ void test_network() {
       kRoundedTolerance);
 }
 
+// Two layers of three taps. With steady spectra, an output counts the taps that do not reach past an end.
+void test_convolutions() {
+  const Index frames = 1 + random_size(90), bands = random_size(40), channels = 16 * random_size(7);
+  const Table<std::int8_t> first(channels, 3, 1, 1), second(channels, 3 * channels, 1, 1);
+  const Table<float> ones(1, channels, 1, 1), shares(1, channels, 1.0 / channels, 1.0 / channels);
+  const Table<float> first_bias(bands, channels, -3 * 64, -3 * 64), second_bias(bands, channels, 0, 0);
+  const fastspk::ConvolutionalNetwork network(
+      {bands, 1, 0, 0, -1}, {{first.in(), ones.in_span(), first_bias.in(), 3, 1, 1, 1, 0, 1, 0, 0},
+                             {second.in(), shares.in_span(), second_bias.in(), 3, 1, 1, 1, 0, 1, 1, 2}});
+  const Table<float> spectra(frames, bands, 1, 1), loudness(1, frames, 1, 1);
+  const std::int64_t lengths[] = {frames};
+  const auto hidden = [&](Index t) { return t < 0 || t >= frames ? 0 : t == 0 || t == frames - 1 ? 2 : 3; };
+  const auto output = [&](Index t, Index) { return hidden(t - 1) + 3 * hidden(t) + hidden(t + 1); };
+  Table<std::uint8_t> codes(frames, network.units(), 0, 0);
+  network.apply(spectra.in(), {lengths, 1}, loudness.in_span(), codes.out());
+  expect_table<float>("activations", codes, output);
+  Table<float> pooled(1, 2 * network.units());
+  network.pool(spectra.in(), {lengths, 1}, loudness.in_span(), pooled.out());
+  const double mean = sum(frames, [&](Index t) { return 1.0 * output(t, 0); }) / frames;
+  const double variance = sum(frames, [&](Index t) { return std::pow(output(t, 0) - mean, 2); }) / frames;
+  expect_table<float>("moments", pooled,
+                      [&](Index, Index u) { return u < network.units() ? mean : std::sqrt(variance); });
+}
+
 template <typename T>
 void test_all() {
   for (int draw = 0; draw < 10; ++draw) {
@@ -291,6 +315,7 @@ void test_all() {
 int main() {
   test_all<float>();
   test_all<double>();
+  for (int draw = 0; draw < 20; ++draw) test_convolutions();
   std::printf("%d failures at level %s\n", failures, fastspk::simd_level());
   return failures != 0;
 }

@@ -17,12 +17,12 @@ _INTERRUPTED, _PIPE_CLOSED = 130, 141
 
 
 def _parser() -> argparse.ArgumentParser:
-    from fastspk.cli import corpora, demo, measure, models, pictures, recognise
+    from fastspk.cli import corpora, demo, editing, measure, pictures, recognise
 
     parser = argparse.ArgumentParser(prog="fastspk", description="Fast offline speaker recognition.")
     parser.add_argument("--version", action="version", version=f"fastspk {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for module in (demo, models, recognise, corpora, measure, pictures):
+    for module in (demo, editing, recognise, corpora, measure, pictures):
         module.add_commands(commands)
     return parser
 

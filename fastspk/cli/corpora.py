@@ -5,13 +5,13 @@ from pathlib import Path
 import numpy as np
 
 import fastspk
-from fastspk.cli import options
-from fastspk.cli.options import Arguments, Commands, command
+from fastspk.audio.reading import Audio
+from fastspk.cli import flags
+from fastspk.cli.flags import Arguments, Commands, command
 from fastspk.cli.output import progress_bar, report
-from fastspk.io.audio import Audio
-from fastspk.io.kaldi import write_vectors
-from fastspk.io.text import printable
-from fastspk.io.trials import read_trials, write_scores
+from fastspk.common.text import printable
+from fastspk.formats.kaldi import write_vectors
+from fastspk.formats.trial_lists import read_trials, write_scores
 
 
 def embed(arguments: Arguments) -> None:
@@ -20,11 +20,11 @@ def embed(arguments: Arguments) -> None:
     if output.suffix not in (".npy", ".ark"):
         raise ValueError(f"the output must end in .npy or .ark, not {output.name!r}")
     for path in [output, output.with_suffix(".scp")] if output.suffix == ".ark" else [output]:
-        options.refuse_existing(path, arguments)
-    utterances = options.listed(arguments)
+        flags.refuse_existing(path, arguments)
+    utterances = flags.listed(arguments)
     ids, clips = [u.id for u in utterances], [u.audio for u in utterances]
-    with options.executor(arguments) as executor, progress_bar(len(clips)) as progress:
-        vectors = options.loaded(arguments).embed(clips, executor=executor, progress=progress)
+    with flags.executor(arguments) as executor, progress_bar(len(clips)) as progress:
+        vectors = flags.loaded(arguments).embed(clips, executor=executor, progress=progress)
     if output.suffix == ".ark":
         write_vectors(output, output.with_suffix(".scp"), ids, vectors)
     else:
@@ -34,7 +34,7 @@ def embed(arguments: Arguments) -> None:
 
 def _clips_by_id(arguments: Arguments) -> dict[str, Audio]:
     clips: dict[str, Audio] = {}
-    for utterance in options.listed(arguments):
+    for utterance in flags.listed(arguments):
         if clips.setdefault(utterance.id, utterance.audio) != utterance.audio:
             raise ValueError(f"two different clips have the id {utterance.id!r}")
     return clips
@@ -42,11 +42,11 @@ def _clips_by_id(arguments: Arguments) -> dict[str, Audio]:
 
 def score(arguments: Arguments) -> None:
     """Score a Kaldi or VoxCeleb trial list. If it has labels, report the error rates."""
-    options.refuse_existing(arguments.output, arguments)
+    flags.refuse_existing(arguments.output, arguments)
     trials, clips = read_trials(arguments.trials), _clips_by_id(arguments)
-    with options.executor(arguments) as executor, progress_bar(None) as progress:
+    with flags.executor(arguments) as executor, progress_bar(None) as progress:
         pairs = [(trial.enroll, trial.test) for trial in trials]
-        scores = options.loaded(arguments).score_trials(pairs, clips, executor=executor, progress=progress)
+        scores = flags.loaded(arguments).score_trials(pairs, clips, executor=executor, progress=progress)
     with Path(arguments.output).open("w", encoding="utf-8") as file:
         write_scores(file, trials, scores.tolist())
 
@@ -63,11 +63,11 @@ def score(arguments: Arguments) -> None:
 
 def add_commands(commands: Commands) -> None:
     sources = "audio files, folders, manifests or Kaldi data directories"
-    parser = command(commands, "embed", embed, "model", "--json", "--force", *options.BATCH)
+    parser = command(commands, "embed", embed, "model", "--json", "--force", *flags.BATCH)
     parser.add_argument("clips", nargs="+", metavar="CLIPS", help=sources)
     parser.add_argument("-o", "--output", required=True, metavar="FILE", help="a .npy or .ark file")
 
-    parser = command(commands, "score", score, "model", "--json", "--force", *options.BATCH)
+    parser = command(commands, "score", score, "model", "--json", "--force", *flags.BATCH)
     parser.add_argument("trials", metavar="TRIALS")
     parser.add_argument("clips", nargs="+", metavar="CLIPS", help=f"{sources} that hold the trials' ids")
     parser.add_argument("-o", "--output", required=True, metavar="SCORES")

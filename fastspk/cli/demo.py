@@ -3,10 +3,10 @@
 import numpy as np
 
 import fastspk
-from fastspk.cli.options import Arguments, Commands, command
+from fastspk.audio.reading import RATE
+from fastspk.audio.synthetic import CAST
+from fastspk.cli.flags import Arguments, Commands, command
 from fastspk.cli.output import report, speaker_text
-from fastspk.io.audio import RATE
-from fastspk.synthetic import CAST
 
 
 def demo(arguments: Arguments) -> None:

@@ -6,11 +6,11 @@ import argparse
 from typing import TYPE_CHECKING, Any
 
 import fastspk
-from fastspk.cli import options
-from fastspk.cli.options import Arguments, Commands, command
+from fastspk.cli import flags
+from fastspk.cli.flags import Arguments, Commands, command
 from fastspk.cli.output import progress_bar, report
-from fastspk.io.corpus import is_clip_list
-from fastspk.io.text import printable
+from fastspk.common.text import printable
+from fastspk.formats.corpus import is_clip_list
 
 if TYPE_CHECKING:
     from fastspk.evaluation import Estimate, Result
@@ -23,16 +23,16 @@ def measured(arguments: Arguments) -> list[Result]:
     if arguments.noise and arguments.snr == [None]:
         raise ValueError("--noise needs --snr, to say how loud it is")
     if is_clip_list(arguments.model):
-        recognizer = options.configured(fastspk.Recognizer(), arguments)
-        recognizer.fit(*options.labelled(arguments.model, arguments))
-    elif any(getattr(arguments, name) is not None for name in options.destinations(options.TRAINING)):
+        recognizer = flags.configured(fastspk.Recognizer(), arguments)
+        recognizer.fit(*flags.labelled(arguments.model, arguments))
+    elif any(getattr(arguments, name) is not None for name in flags.destinations(flags.TRAINING)):
         raise ValueError("a model file is already trained: to try other options, give its voices instead")
     else:
-        recognizer = options.loaded(arguments)
+        recognizer = flags.loaded(arguments)
     with progress_bar(None) as progress:
         return fastspk.evaluation.evaluate(
             recognizer,
-            *options.labelled(arguments.test, arguments),
+            *flags.labelled(arguments.test, arguments),
             seconds=arguments.seconds,
             snrs_db=arguments.snr,
             noises=arguments.noise or ["white"],
@@ -76,9 +76,9 @@ def evaluate(arguments: Arguments) -> None:
 
 
 def add_protocol(parser: argparse.ArgumentParser, snrs: list[float | None]) -> None:
-    options.add_flags(parser, "--jobs", "--channel", "--allow-commands", *options.TRAINING)
+    flags.add_flags(parser, "--jobs", "--channel", "--allow-commands", *flags.TRAINING)
     parser.add_argument("model", metavar="MODEL", help="a .fspk file, or voices to fit")
-    parser.add_argument("test", metavar="TEST", help=options.SPEAKERS_HELP)
+    parser.add_argument("test", metavar="TEST", help=flags.SPEAKERS_HELP)
     parser.add_argument(
         "--seconds", nargs="+", type=float, default=[None], help="lengths to cut the clips into"
     )

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from fastspk.io.text import printable, write_csv
+from fastspk.common.text import printable, write_csv
 
 REJECTED, FAILED = 1, 2
 

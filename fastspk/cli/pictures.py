@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from fastspk.cli import options
+from fastspk.audio.reading import Audio
+from fastspk.cli import flags
+from fastspk.cli.flags import Arguments, Commands, command
 from fastspk.cli.measure import add_protocol, measured
-from fastspk.cli.options import Arguments, Commands, command
-from fastspk.io.audio import Audio
-from fastspk.io.corpus import normal_name
+from fastspk.formats.corpus import normal_name
 
 
 def _speakers(arguments: Arguments) -> dict[str, list[Audio]]:
-    clips, names = options.labelled(arguments.voices, arguments)
+    clips, names = flags.labelled(arguments.voices, arguments)
     chosen = [normal_name(name) for name in arguments.speakers or sorted(set(names))[:2]]
     if unknown := sorted(set(chosen) - set(names)):
         raise ValueError(f"{arguments.voices} has no speaker named {unknown[0]!r}")
@@ -23,7 +23,7 @@ def plot(arguments: Arguments) -> None:
     """Draw a picture."""
     from fastspk.evaluation import plots
 
-    options.refuse_existing(arguments.output, arguments)
+    flags.refuse_existing(arguments.output, arguments)
     pictures = {
         "det": lambda: plots.det(
             {f"{r.condition}, {len(r.speakers)} speakers": r for r in measured(arguments)}
@@ -57,13 +57,13 @@ def add_commands(commands: Commands) -> None:
         parser.add_argument(
             "-o", "--output", required=True, metavar="IMAGE", help="a .png, .svg or .pdf file"
         )
-        options.add_flags(parser, "--force")
+        flags.add_flags(parser, "--force")
         if name in ("det", "snr", "population"):
             add_protocol(parser, [30, 20, 10, 0] if name == "snr" else [None])
         elif name in ("vad", "pitch"):
-            options.add_flags(parser, "--channel")
+            flags.add_flags(parser, "--channel")
             parser.add_argument("clip", metavar="CLIP")
         else:
-            options.add_flags(parser, "--allow-commands")
-            parser.add_argument("voices", metavar="VOICES", help=options.SPEAKERS_HELP)
+            flags.add_flags(parser, "--allow-commands")
+            parser.add_argument("voices", metavar="VOICES", help=flags.SPEAKERS_HELP)
             parser.add_argument("--speakers", nargs="+", metavar="NAME", help="by default the first two")

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 import fastspk
-from fastspk.cli import options
-from fastspk.cli.options import Arguments, Commands, command
+from fastspk.audio.reading import Audio, clip_name, pipe_blocks
+from fastspk.cli import flags
+from fastspk.cli.flags import Arguments, Commands, command
 from fastspk.cli.output import FAILED, REJECTED, complain, progress_bar, report, report_table, speaker_text
+from fastspk.common.text import rttm_line
 from fastspk.errors import AudioError
-from fastspk.io.audio import Audio, clip_name, pipe_blocks
-from fastspk.io.corpus import is_clip_list, read_clips
-from fastspk.io.text import rttm_line
+from fastspk.formats.corpus import is_clip_list, read_clips
 from fastspk.results import Match, Turn
 
 
@@ -38,8 +38,8 @@ def _record(clip: Audio, outcome: Match | AudioError) -> dict[str, Any]:
 
 def identify(arguments: Arguments) -> int:
     """Name the speaker of each clip, or say that it is a stranger."""
-    recognizer, clips = options.loaded(arguments), list(_clips(arguments))
-    with options.executor(arguments) as executor, progress_bar(len(clips)) as progress:
+    recognizer, clips = flags.loaded(arguments), list(_clips(arguments))
+    with flags.executor(arguments) as executor, progress_bar(len(clips)) as progress:
         outcomes = list(
             zip(clips, recognizer.identify_many(clips, executor=executor, progress=progress), strict=True)
         )
@@ -61,7 +61,7 @@ def identify(arguments: Arguments) -> int:
 
 def verify(arguments: Arguments) -> int:
     """Check that a clip is of the named speaker. Exits with 1 if it is not."""
-    verdict = options.loaded(arguments).verify(arguments.clip, arguments.name)
+    verdict = flags.loaded(arguments).verify(arguments.clip, arguments.name)
     report(
         arguments.json,
         dataclasses.asdict(verdict),
@@ -83,8 +83,8 @@ def timeline(arguments: Arguments) -> None:
     if arguments.plot:
         from fastspk.evaluation import plots
 
-        options.refuse_existing(arguments.plot, arguments)
-    recognizer, is_live, turns = options.loaded(arguments), arguments.audio == "-", []
+        flags.refuse_existing(arguments.plot, arguments)
+    recognizer, is_live, turns = flags.loaded(arguments), arguments.audio == "-", []
     recording = "stdin" if is_live else Path(arguments.audio).stem
     for turn in _live_turns(recognizer, arguments.rate) if is_live else recognizer.timeline(arguments.audio):
         turns.append(turn)
@@ -100,7 +100,7 @@ def timeline(arguments: Arguments) -> None:
 
 
 def add_commands(commands: Commands) -> None:
-    parser = command(commands, "identify", identify, "model", "--json", "--false-accept-rate", *options.BATCH)
+    parser = command(commands, "identify", identify, "model", "--json", "--false-accept-rate", *flags.BATCH)
     parser.add_argument("clips", nargs="+", metavar="CLIP", help="audio files, folders or manifests")
     parser.add_argument("--csv", action="store_true", help="print CSV")
 

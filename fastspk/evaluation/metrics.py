@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastspk._types import Floats, Integers
+from fastspk.common.types import Floats, Integers
 
 _RESAMPLES = 200
 # Thresholds at which the bootstrap counts errors: quantiles of the target scores.

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from fastspk._types import Floats
+from fastspk.audio.reading import RATE
+from fastspk.common.types import Floats
 from fastspk.errors import AudioError
-from fastspk.io.audio import RATE
 
 NOISES = ("white", "channel")
 _CHANNEL_HZ = (300, 3400)

@@ -10,15 +10,15 @@ from itertools import product
 
 import numpy as np
 
-from fastspk._blocks import runs
-from fastspk._checks import number
-from fastspk._types import Floats, Integers, Mask
+from fastspk.audio.reading import RATE, Audio, read_audio
+from fastspk.common.batching import batched
+from fastspk.common.checks import number
+from fastspk.common.types import Floats, Integers, Mask
 from fastspk.errors import NotEnoughSpeech, UnknownSpeaker
 from fastspk.evaluation import metrics
 from fastspk.evaluation.noise import NOISES, with_noise
-from fastspk.io.audio import RATE, Audio, read_audio
-from fastspk.io.batches import NamedClip, all_usable, attempt, labelled_clips
-from fastspk.io.workers import Progress
+from fastspk.pipeline.clips import Clip, labelled_clips
+from fastspk.pipeline.workers import Progress
 from fastspk.recognizer import Recognizer
 
 # Clips in memory at a time.
@@ -54,26 +54,24 @@ class Result:
         return length + ("clean" if self.noise is None else f"{self.noise} {self.snr_db:g} dB")
 
 
-def _scores(recognizer: Recognizer, pieces: Sequence[Floats]) -> Floats:
+def _scores(recognizer: Recognizer, segments: Sequence[Floats]) -> Floats:
     try:
-        return recognizer.decision_function([(piece, RATE) for piece in pieces])
+        return recognizer.decision_function([(segment, RATE) for segment in segments])
     except NotEnoughSpeech:
-        if len(pieces) == 1:
+        if len(segments) == 1:
             return np.full((1, len(recognizer.speakers)), -np.inf, np.float32)
-        return np.vstack([_scores(recognizer, [piece]) for piece in pieces])
+        return np.vstack([_scores(recognizer, [segment]) for segment in segments])
 
 
-def _pieces(samples: Floats, seconds: float | None) -> list[Floats]:
-    """Whole pieces of this length, or the clip if it is shorter."""
+def _segments(samples: Floats, seconds: float | None) -> list[Floats]:
+    """Whole segments of this length, or the clip if it is shorter."""
     size = len(samples) if seconds is None else min(round(seconds * RATE) or 1, len(samples))
     return [samples[start : start + size] for start in range(0, len(samples) - size + 1, size)]
 
 
-def _read(clips: Sequence[NamedClip], channel: int | None, progress: Progress | None) -> Iterator[Floats]:
-    for batch in runs(clips, _BATCH):
-        yield from all_usable(
-            attempt(lambda a, name: read_audio(a, channel=channel, name=name), c) for c in batch
-        )
+def _read(clips: Sequence[Clip], channel: int | None, progress: Progress | None) -> Iterator[Floats]:
+    for batch in batched(clips, _BATCH):
+        yield from (read_audio(clip.audio, channel=channel, name=clip.name) for clip in batch)
         if progress:
             progress(len(batch))
 
@@ -121,8 +119,8 @@ def evaluate(
     for length, (noise, snr) in product(lengths, mixes):
         rng, blocks, truth = np.random.default_rng(random_state), [], []
         whole = zip(_read(clips, recognizer.channel, progress), names, strict=True)
-        labelled = ((piece, name) for samples, name in whole for piece in _pieces(samples, length))
-        for batch in runs(labelled, _BATCH):
+        labelled = ((segment, name) for samples, name in whole for segment in _segments(samples, length))
+        for batch in batched(labelled, _BATCH):
             noisy = [
                 p if noise is None or snr is None else with_noise(p, sources[noise], snr, rng)
                 for p, _ in batch

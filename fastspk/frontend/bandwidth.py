@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fastspk._types import Floats
+from fastspk.common.types import Floats
 from fastspk.frontend.spectrum import BAND_HZ, FFT_SIZE, FILTERS, RATE
 
 WIDE, NARROW = "wide", "narrow"
@@ -12,8 +12,8 @@ def _between(low_hz: float, high_hz: float) -> slice:
     return slice(*np.searchsorted(BAND_HZ, [low_hz, high_hz]).tolist())
 
 
-# The spectrogram's columns that each model reads.
-COLUMNS = {WIDE: slice(None), NARROW: _between(200, 3650)}
+# The spectrogram's bands that speech of each bandwidth is sure to have.
+BANDS_OF = {WIDE: _between(0, RATE), NARROW: _between(200, 3650)}
 
 
 _WIDTHS = FILTERS.sum(axis=1)
@@ -70,8 +70,3 @@ def bandwidth_of(power: Floats) -> str:
     floor = 1e-12 * levels.mean() + np.finfo(np.float32).tiny
     density_db, groups_db = (10 * np.log10(values + floor) for values in (loud / _WIDTHS, loud @ _GROUPS))
     return NARROW if _is_empty(density_db) or _is_artefact(density_db, groups_db) else WIDE
-
-
-def bandwidths_in(power: Floats) -> list[str]:
-    """Those whose models can read a spectrogram: wide-band speech holds the narrow band too."""
-    return [NARROW] if bandwidth_of(power) == NARROW else [WIDE, NARROW]

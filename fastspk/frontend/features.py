@@ -1,78 +1,83 @@
-"""Everything that the models read from some stretches of speech, each computed once."""
+"""Everything that the branches read from some segments of speech, each computed once."""
 
-from collections.abc import Callable, Sequence
-from typing import TypeAlias
+from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from fastspk._types import Floats, Integers
-from fastspk.errors import AudioError
-from fastspk.frontend.bandwidth import COLUMNS
-from fastspk.frontend.cepstra import cepstra, log_spectra
+from fastspk.common.backends import kernels_for
+from fastspk.common.batching import spans
+from fastspk.common.types import Floats, Integers, Mask
+from fastspk.frontend.front_end import FrontEnd
 from fastspk.frontend.mfcc import mfcc_frames
-from fastspk.frontend.spectrum import RATE
 from fastspk.frontend.speech import Speech
-from fastspk.frontend.stacked import Stacked, spans
+from fastspk.frontend.stacked import Stacked
+from fastspk.frontend.transforms import dct_matrix
 from fastspk.frontend.voice_source import voice_source_frames
 
-Encoder: TypeAlias = Callable[[Floats, int], ArrayLike]
 FEATURES = ("cepstra", "mfcc", "pitch")
 
-# Faint frames still tell a mixture something: only the lowest tenth of the range of loudness goes.
-_AUDIBLE = 0.1
-# Neighbouring cepstra overlap so much that every second one will do.
-_CEPSTRA_STEP = 2
-
-
-def encode(encoder: Encoder, samples: Floats) -> Floats:
-    """An outside encoder's vector for samples at RATE."""
-    vector = np.asarray(encoder(samples.copy(), RATE), np.float32).squeeze()
-    if vector.ndim != 1:
-        raise ValueError(f"the encoder must return one vector, not an array of shape {vector.shape}")
-    if not np.isfinite(vector).all():
-        raise AudioError("the encoder returned NaN or infinity")
-    return vector
+_dct_matrix = cache(dct_matrix)
 
 
 class Features:
-    """With `vad`, the frames are only those loud enough to be speech."""
+    """The features of some segments, in one range of the spectrogram's bands.
+
+    Attributes:
+        log_spectra: (frames, bands), with a mean of 0 over each segment's loud frames.
+        loudness: (frames,), as `FrontEnd` defines it.
+        contrasts: (segments,), the range of loudness in nats, which noise and reverberation narrow.
+        lengths: The frames of each segment.
+    """
 
     def __init__(
-        self, stretches: Sequence[Speech], bandwidth: str, vad: bool, encoder: Encoder | None, backend: str
+        self, segments: Sequence[Speech], bands: slice, front_end: FrontEnd, vad: bool, backend: str
     ) -> None:
-        self.spectra = log_spectra([speech.power for speech in stretches], COLUMNS[bandwidth], backend)
-        self._stretches, self._vad, self._encoder, self.backend = stretches, vad, encoder, backend
-        self._spans = spans(self.spectra.lengths)
+        self.backend = backend
+        self._segments = segments
+        self._front_end = front_end
+        self._vad = vad
         self._frames: dict[str, Stacked] = {}
+        power, self.lengths = Stacked.of([segment.power[:, bands] for segment in segments])
+        self.log_spectra, self.loudness, self.contrasts = kernels_for(backend).log_spectra(
+            power, self.lengths, front_end.emphasis[bands], front_end.loud
+        )
+
+    @property
+    def loud(self) -> Mask:
+        return self.loudness >= self._front_end.loud
+
+    @property
+    def samples(self) -> list[Floats]:
+        return [segment.samples for segment in self._segments if segment.samples is not None]
 
     def frames(self, kind: str) -> Stacked:
-        """(frames, dimensions) float32 of one of FEATURES, free of gain. Every stretch has a frame."""
+        """The audible frames as one of FEATURES, in float32 and free of gain. Every segment has a frame."""
         if kind not in self._frames:
             self._frames[kind] = {"cepstra": self._cepstra, "mfcc": self._mfcc, "pitch": self._pitch}[kind]()
         return self._frames[kind]
 
-    def encoded(self) -> Floats:
-        """(stretches, the encoder's dimensions)"""
-        assert self._encoder is not None
-        return np.array([encode(self._encoder, samples) for samples in self._samples()])
-
-    def _samples(self) -> list[Floats]:
-        return [speech.samples for speech in self._stretches if speech.samples is not None]
-
     def _audible(self) -> list[Integers]:
-        audible = self.spectra.loudness >= (_AUDIBLE if self._vad else -np.inf)
-        return [audible[span].nonzero()[0] for span in self._spans]
+        audible = self.loudness >= (self._front_end.audible if self._vad else -np.inf)
+        return [audible[span].nonzero()[0] for span in spans(self.lengths)]
 
     def _cepstra(self) -> Stacked:
+        step = self._front_end.cepstra_step
         chosen = [
-            span.start + own[::_CEPSTRA_STEP] for span, own in zip(self._spans, self._audible(), strict=True)
+            span.start + own[::step] for span, own in zip(spans(self.lengths), self._audible(), strict=True)
         ]
-        return Stacked(cepstra(self.spectra, np.concatenate(chosen), self.backend), list(map(len, chosen)))
+        bands = self.log_spectra.shape[1]
+        coefficients = round(self._front_end.cepstra_share * bands)
+        deltas = round(self._front_end.delta_share * bands)
+        rows = kernels_for(self.backend).cepstra(
+            self.log_spectra, self.lengths, np.concatenate(chosen), _dct_matrix(bands, coefficients), deltas
+        )
+        return Stacked(rows, list(map(len, chosen)))
 
     def _mfcc(self) -> Stacked:
-        parts, loud = [], self.spectra.loud
-        for samples, span, audible in zip(self._samples(), self._spans, self._audible(), strict=True):
+        parts = []
+        loud = self.loud
+        for samples, span, audible in zip(self.samples, spans(self.lengths), self._audible(), strict=True):
             frames = mfcc_frames(samples, self.backend)
             frames[:, 0] -= frames[loud[span], 0].mean()
             parts.append(frames[audible])
@@ -80,7 +85,7 @@ class Features:
 
     def _pitch(self) -> Stacked:
         parts = []
-        for samples, audible in zip(self._samples(), self._audible(), strict=True):
+        for samples, audible in zip(self.samples, self._audible(), strict=True):
             frames, voiced = voice_source_frames(samples, self.backend)
             parts.append(frames[voiced if self._vad and voiced.any() else audible])
         return Stacked.of(parts)

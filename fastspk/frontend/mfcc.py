@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from fastspk._types import Floats
-from fastspk.backends import kernels_for
+from fastspk.audio.reading import Audio, read_audio
+from fastspk.common.backends import kernels_for
+from fastspk.common.types import Floats
 from fastspk.frontend.spectrum import HOP, RATE, WINDOW, band_edges, triangular_filters
 from fastspk.frontend.transforms import dct_matrix, deltas
-from fastspk.io.audio import Audio, read_audio
 
 MEL_BANDS = 40
 COEFFICIENTS = 13

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from fastspk._types import Floats, Mask
-from fastspk.backends import kernels_for
+from fastspk.common.backends import kernels_for
+from fastspk.common.types import Floats, Mask
 from fastspk.frontend.spectrum import FFT_SIZE, HOP, WINDOW
 
 # The paper's "white noise with small amplitude", against the clip's root mean square.

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastspk._types import Floats
-from fastspk.backends import kernels_for
+from fastspk.audio.reading import Audio, read_audio
+from fastspk.common.backends import kernels_for
+from fastspk.common.types import Floats
 from fastspk.frontend.spectrum import RATE
 from fastspk.frontend.vad import frame_times
-from fastspk.io.audio import Audio, read_audio
 
 
 class Pitch(NamedTuple):

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from fastspk._types import Floats
-from fastspk.backends import kernels_for
-from fastspk.io.conversion import RATE as RATE
+from fastspk.audio.conversion import RATE as RATE
+from fastspk.common.backends import kernels_for
+from fastspk.common.types import Floats
 
 WINDOW = 410
 HOP = 160
@@ -33,9 +33,11 @@ def triangular_filters(edges: Floats) -> Floats:
 _EDGES = band_edges(_LOW_HZ, _HIGH_HZ, BANDS, _KNEE_HZ)
 BAND_HZ = _EDGES[1:-1]
 FILTERS = triangular_filters(_EDGES)
-_TAPER = np.hanning(WINDOW + 2)[1:-1].astype(np.float32)
+TAPER = np.hanning(WINDOW + 2)[1:-1].astype(np.float32)
+# The power response of the usual pre-emphasis, 1 - 0.97 / z.
+EMPHASIS = (1 + 0.97**2 - 2 * 0.97 * np.cos(2 * np.pi * BAND_HZ / RATE)).astype(np.float32)
 
 
 def spectrogram(samples: Floats, backend: str = "compiled") -> Floats:
     """(frames, BANDS) power of mono samples at RATE. Frame t covers WINDOW samples from t * HOP."""
-    return kernels_for(backend).band_power(samples, _TAPER, HOP, FILTERS, centred=True)
+    return kernels_for(backend).band_power(samples, TAPER, HOP, FILTERS, centred=True)

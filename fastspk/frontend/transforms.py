@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fastspk._types import Floats
+from fastspk.common.types import Floats
 
 
 def dct_matrix(bands: int, coefficients: int) -> Floats:

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastspk._types import Floats, Mask
-from fastspk.backends import kernels_for
+from fastspk.audio.reading import Audio, read_audio
+from fastspk.common.backends import kernels_for
+from fastspk.common.types import Floats, Mask
 from fastspk.frontend.paper_vad import paper_vad
 from fastspk.frontend.spectrum import HOP, RATE, WINDOW, spectrogram
-from fastspk.io.audio import Audio, read_audio
 
 METHODS = ("tracking", "paper")
 
@@ -47,7 +47,7 @@ def speech_trace(samples: Floats, backend: str = "compiled", method: str = "trac
 def vad(
     audio: Audio, *, channel: int | None = None, method: str = "tracking", backend: str = "compiled"
 ) -> list[tuple[float, float]]:
-    """The (start, end) of each stretch of speech, in seconds.
+    """The (start, end) of each segment of speech, in seconds.
 
     `method="tracking"` follows the noise floor and weighs energy beside entropy. `"paper"` is the
     published detector, which makes far more errors and finds speech in anything.

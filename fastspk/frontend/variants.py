@@ -4,8 +4,8 @@ from functools import cache
 
 import numpy as np
 
-from fastspk._forks import loading
-from fastspk._types import Floats
+from fastspk.common.forks import loading
+from fastspk.common.types import Floats
 from fastspk.frontend.spectrum import BAND_HZ, BANDS, RATE
 from fastspk.frontend.transforms import dct_matrix
 

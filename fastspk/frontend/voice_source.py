@@ -5,9 +5,9 @@ from functools import cache
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from fastspk._forks import loading
-from fastspk._types import Floats, Integers, Mask
-from fastspk.backends import kernels_for
+from fastspk.common.backends import kernels_for
+from fastspk.common.forks import loading
+from fastspk.common.types import Floats, Integers, Mask
 from fastspk.frontend.spectrum import FFT_SIZE, FILTERS, HOP, RATE, WINDOW
 from fastspk.frontend.transforms import dct_matrix, deltas
 

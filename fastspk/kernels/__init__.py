@@ -1,5 +1,6 @@
 """The compiled kernels: C++ and Numba behind argument checks. `fastspk.reference` has their NumPy twins."""
 
+from fastspk.kernels.convolution import ConvolutionalNetwork
 from fastspk.kernels.core import (
     band_power,
     cepstra,
@@ -22,6 +23,7 @@ from fastspk.kernels.pitch import centroid_pitch
 from fastspk.kernels.vad import entropy_vad
 
 __all__ = [
+    "ConvolutionalNetwork",
     "band_power",
     "centroid_pitch",
     "cepstra",

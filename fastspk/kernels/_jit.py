@@ -7,7 +7,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 
-from fastspk._forks import loading
+from fastspk.common.forks import loading
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 logger = logging.getLogger("fastspk")

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastspk import _arguments
-from fastspk._forks import loading
-from fastspk._types import Floats
+from fastspk.common import kernel_arguments
+from fastspk.common.forks import loading
+from fastspk.common.types import Floats
 
 
 def degrade(
@@ -21,7 +21,7 @@ def degrade(
     with loading:
         from fastspk.kernels.degrade_loops import mix
 
-    power, curves, levels, fluctuations, start = _arguments.degrade(
+    power, curves, levels, fluctuations, start = kernel_arguments.degrade(
         power, curves, levels, fluctuations, start
     )
     mixed = np.empty_like(power)

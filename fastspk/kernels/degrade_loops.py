@@ -3,7 +3,7 @@
 import numpy as np
 from numpy import float32
 
-from fastspk._types import Floats
+from fastspk.common.types import Floats
 from fastspk.kernels._jit import entry
 
 # A tail that faded further through digital silence would be a slow, subnormal number.

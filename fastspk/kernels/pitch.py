@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastspk import _arguments
-from fastspk._forks import loading
-from fastspk._settings import PITCH_SETTINGS as SETTINGS
-from fastspk._types import Floats, Integers
+from fastspk.common import kernel_arguments
+from fastspk.common.forks import loading
+from fastspk.common.kernel_settings import PITCH_SETTINGS as SETTINGS
+from fastspk.common.types import Floats, Integers
 
 _TAPER = np.hanning(SETTINGS.comb_window).astype(np.float32)
 
@@ -20,7 +20,7 @@ def centroid_pitch(samples: ArrayLike) -> tuple[Floats, Floats, Integers, Floats
     with loading:
         from fastspk.kernels.pitch_loops import place_pulses, track_periods
 
-    padded, frames = _arguments.centroid_pitch(samples)
+    padded, frames = kernel_arguments.centroid_pitch(samples)
     periods, heights = np.zeros(frames, np.float32), np.zeros(frames, np.float32)
     if frames:
         track_periods(padded, periods, heights, SETTINGS)

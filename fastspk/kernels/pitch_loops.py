@@ -5,8 +5,8 @@ import math
 import numpy as np
 from numpy import float32, uint64
 
-from fastspk._settings import PitchSettings
-from fastspk._types import Floats, Integers
+from fastspk.common.kernel_settings import PitchSettings
+from fastspk.common.types import Floats, Integers
 from fastspk.kernels._jit import entry, inner
 
 # The score of a candidate that does not exist. Fast maths rules out infinity.

@@ -3,13 +3,15 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastspk import _arguments
-from fastspk._forks import loading
-from fastspk._settings import VAD_SETTINGS
-from fastspk._types import Floats, Mask
+from fastspk.common import kernel_arguments
+from fastspk.common.forks import loading
+from fastspk.common.kernel_settings import VAD_SETTINGS, VadSettings
+from fastspk.common.types import Floats, Mask
 
 
-def entropy_vad(power: ArrayLike) -> tuple[Mask, Floats, Floats, Floats]:
+def entropy_vad(
+    power: ArrayLike, settings: VadSettings = VAD_SETTINGS
+) -> tuple[Mask, Floats, Floats, Floats]:
     """Which frames of a (frames, bands) power spectrogram with a 10 ms hop hold speech.
 
     Returns four (frames,) arrays: the decision, the entropy (nats) of the spectrum divided by the
@@ -18,8 +20,8 @@ def entropy_vad(power: ArrayLike) -> tuple[Mask, Floats, Floats, Floats]:
     with loading:
         from fastspk.kernels.vad_loops import detect
 
-    power = _arguments.entropy_vad(power)
+    power = kernel_arguments.entropy_vad(power, settings)
     speech, trace = np.zeros(len(power), bool), np.empty((3, len(power)), np.float32)
     if len(power):
-        detect(power, speech, trace, VAD_SETTINGS)
+        detect(power, speech, trace, settings)
     return speech, trace[0], trace[1], trace[2]

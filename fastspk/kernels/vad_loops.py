@@ -5,8 +5,8 @@ import math
 import numpy as np
 from numpy import float32, uint64
 
-from fastspk._settings import VadSettings
-from fastspk._types import Floats, Mask
+from fastspk.common.kernel_settings import VadSettings
+from fastspk.common.types import Floats, Mask
 from fastspk.kernels._jit import entry, inner
 
 _DB_PER_NAT = float32(10 / math.log(10))

@@ -4,6 +4,7 @@ The functions have the same names, arguments and results, and are documented the
 """
 
 from fastspk.reference.cepstra import cepstra, log_spectra
+from fastspk.reference.convolution import ConvolutionalNetwork
 from fastspk.reference.degrade import degrade
 from fastspk.reference.eigen import top_eigenpairs
 from fastspk.reference.fobos import fobos_step
@@ -16,6 +17,7 @@ from fastspk.reference.spectrum import band_power
 from fastspk.reference.vad import entropy_vad
 
 __all__ = [
+    "ConvolutionalNetwork",
     "band_power",
     "centroid_pitch",
     "cepstra",

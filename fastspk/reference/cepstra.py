@@ -3,15 +3,15 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastspk import _arguments
-from fastspk._checks import require_finite
-from fastspk._types import Floats
+from fastspk.common import kernel_arguments
+from fastspk.common.checks import require_finite
+from fastspk.common.types import Floats
 
 # 70 dB below the mean. A higher floor hides detail that tells speakers apart.
 _FLOOR = 1e-7
 
 
-def _stretch_logs(values: Floats, loud: float) -> tuple[Floats, Floats, float]:
+def _segment_logs(values: Floats, loud: float) -> tuple[Floats, Floats, float]:
     energy = values.mean(axis=1)
     floor = _FLOOR * energy.mean() + np.finfo(np.float32).tiny
     values = np.log(values + floor)
@@ -25,17 +25,17 @@ def _stretch_logs(values: Floats, loud: float) -> tuple[Floats, Floats, float]:
 def log_spectra(
     power: ArrayLike, lengths: ArrayLike, gains: ArrayLike, loud: float
 ) -> tuple[Floats, Floats, Floats]:
-    power, lengths, gains, loud = _arguments.log_spectra(power, lengths, gains, loud)
+    power, lengths, gains, loud = kernel_arguments.log_spectra(power, lengths, gains, loud)
     require_finite(power=power)
-    stretches = np.split(power * gains, lengths.cumsum()[:-1])
-    values, loudness, contrasts = zip(*(_stretch_logs(stretch, loud) for stretch in stretches), strict=True)
+    segments = np.split(power * gains, lengths.cumsum()[:-1])
+    values, loudness, contrasts = zip(*(_segment_logs(segment, loud) for segment in segments), strict=True)
     return np.concatenate(values), np.concatenate(loudness), np.array(contrasts)
 
 
 def cepstra(
     spectra: ArrayLike, lengths: ArrayLike, frames: ArrayLike, transform: ArrayLike, slopes: int
 ) -> Floats:
-    spectra, lengths, frames, transform, slopes = _arguments.cepstra(
+    spectra, lengths, frames, transform, slopes = kernel_arguments.cepstra(
         spectra, lengths, frames, transform, slopes
     )
     require_finite(spectra=spectra)

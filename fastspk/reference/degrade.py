@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastspk import _arguments
-from fastspk._types import Floats
+from fastspk.common import kernel_arguments
+from fastspk.common.types import Floats
 
 
 def _tail(power: Floats, decay: Floats, wetness: Floats) -> Floats:
@@ -20,7 +20,7 @@ def _tail(power: Floats, decay: Floats, wetness: Floats) -> Floats:
 def degrade(
     power: ArrayLike, curves: ArrayLike, levels: ArrayLike, fluctuations: ArrayLike, start: int
 ) -> Floats:
-    power, curves, levels, fluctuations, start = _arguments.degrade(
+    power, curves, levels, fluctuations, start = kernel_arguments.degrade(
         power, curves, levels, fluctuations, start
     )
     gains, decay, wetness, noise = curves

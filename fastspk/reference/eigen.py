@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastspk import _arguments
-from fastspk._eigenvectors import eigenpairs, oriented
-from fastspk._types import Floats
+from fastspk.common import kernel_arguments
+from fastspk.common.eigenvectors import eigenpairs, oriented
+from fastspk.common.types import Floats
 
 # The residual that counts as converged, in machine epsilons of the largest eigenvalue.
 _TOLERANCE = 32
@@ -13,7 +13,7 @@ _TOLERANCE = 32
 
 def top_eigenpairs(A: ArrayLike, k: int) -> tuple[Floats, Floats]:
     """Block Lanczos with no restarts. Blocks of k vectors find every copy of a repeated eigenvalue."""
-    A, k = _arguments.top_eigenpairs(A, k)
+    A, k = kernel_arguments.top_eigenpairs(A, k)
     basis = images = np.empty((len(A), 0), A.dtype)
     block = np.random.default_rng(0).standard_normal((len(A), k)).astype(A.dtype)
     while 2 * (basis.shape[1] + k) <= len(A):

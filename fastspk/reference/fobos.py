@@ -3,15 +3,15 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastspk import _arguments
-from fastspk._checks import require_finite
-from fastspk._types import Floats
+from fastspk.common import kernel_arguments
+from fastspk.common.checks import require_finite
+from fastspk.common.types import Floats
 
 
 def fobos_step(
     W: ArrayLike, X: ArrayLike, y: ArrayLike, *, step: float, alpha: float, penalty: str = "l2"
 ) -> Floats:
-    W, X, y, step, alpha = _arguments.fobos_step(W, X, y, step, alpha, penalty)
+    W, X, y, step, alpha = kernel_arguments.fobos_step(W, X, y, step, alpha, penalty)
     require_finite(W=W, X=X)
     signs = np.full((len(X), len(W)), -1, X.dtype)
     signs[np.arange(len(X)), y] = 1

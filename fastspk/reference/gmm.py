@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastspk import _arguments
-from fastspk._blocks import blocks
-from fastspk._checks import require_finite
-from fastspk._types import Floats
+from fastspk.common import kernel_arguments
+from fastspk.common.batching import blocks
+from fastspk.common.checks import require_finite
+from fastspk.common.types import Floats
 
 # Posteriors below e^-60 are nothing, and as subnormal numbers they would slow every product.
 _LOG_FLOOR = -60
@@ -39,18 +39,18 @@ def _evaluate(X: Floats, weights: Floats, means: Floats, variances: Floats) -> t
 
 
 def gmm_log_likelihood(X: ArrayLike, weights: ArrayLike, means: ArrayLike, variances: ArrayLike) -> Floats:
-    return _evaluate(*_checked(*_arguments.gmm(X, weights, means, variances)))[0]
+    return _evaluate(*_checked(*kernel_arguments.gmm(X, weights, means, variances)))[0]
 
 
 def gmm_posteriors(X: ArrayLike, weights: ArrayLike, means: ArrayLike, variances: ArrayLike) -> Floats:
-    _, odds, total = _evaluate(*_checked(*_arguments.gmm(X, weights, means, variances)))
+    _, odds, total = _evaluate(*_checked(*kernel_arguments.gmm(X, weights, means, variances)))
     return odds / total
 
 
 def gmm_statistics(
     X: ArrayLike, weights: ArrayLike, means: ArrayLike, variances: ArrayLike, *, squares: bool = True
 ) -> tuple[float, Floats, Floats, Floats]:
-    X, weights, means, variances = _checked(*_arguments.gmm(X, weights, means, variances))
+    X, weights, means, variances = _checked(*kernel_arguments.gmm(X, weights, means, variances))
     centre = weights @ means / weights.sum()
     log_likelihood, counts = 0.0, np.zeros((len(means), 1))
     first, second = np.zeros(means.shape), np.zeros(means.shape)
@@ -77,7 +77,7 @@ def gmm_supervector(
     *,
     relevance: float,
 ) -> Floats:
-    X, lengths, weights, means, variances, relevance = _arguments.gmm_supervector(
+    X, lengths, weights, means, variances, relevance = kernel_arguments.gmm_supervector(
         X, lengths, weights, means, variances, relevance
     )
     _, odds, total = _evaluate(*_checked(X, weights, means, variances))

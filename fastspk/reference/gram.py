@@ -3,14 +3,14 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastspk import _arguments
-from fastspk._blocks import blocks
-from fastspk._checks import require_finite
-from fastspk._types import Floats
+from fastspk.common import kernel_arguments
+from fastspk.common.batching import blocks
+from fastspk.common.checks import require_finite
+from fastspk.common.types import Floats
 
 
 def rbf_gram(X: ArrayLike, Y: ArrayLike | None = None, *, gamma: float) -> Floats:
-    X, Y, gamma = _arguments.rbf_gram(X, Y, gamma)
+    X, Y, gamma = kernel_arguments.rbf_gram(X, Y, gamma)
     require_finite(X=X, Y=Y)
     centre = Y.sum(axis=0) / max(len(Y), 1)
     x, y = X - centre, Y - centre
@@ -25,13 +25,13 @@ def rbf_gram(X: ArrayLike, Y: ArrayLike | None = None, *, gamma: float) -> Float
 
 
 def rbf_project(X: ArrayLike, basis: ArrayLike, coefficients: ArrayLike, *, gamma: float) -> Floats:
-    X, basis, coefficients, gamma = _arguments.rbf_project(X, basis, coefficients, gamma)
+    X, basis, coefficients, gamma = kernel_arguments.rbf_project(X, basis, coefficients, gamma)
     require_finite(basis=basis, coefficients=coefficients)
     return np.vstack([rbf_gram(block, basis, gamma=gamma) @ coefficients for block in blocks(X)])
 
 
 def double_center(K: ArrayLike) -> Floats:
-    K = _arguments.square("K", K)
+    K = kernel_arguments.square("K", K)
     row_means = K.mean(axis=1, dtype=np.float64)
     if not np.isfinite(row_means).all():
         raise ValueError("K holds NaN or infinity")

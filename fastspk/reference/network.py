@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastspk import _arguments
-from fastspk._checks import require_finite
-from fastspk._settings import DILATION, FIELD, REACH, STRIDE, TAPS, WIDTH
-from fastspk._types import Floats, Mask
+from fastspk.common import kernel_arguments
+from fastspk.common.checks import require_finite
+from fastspk.common.kernel_settings import DILATION, FIELD, REACH, STRIDE, TAPS, WIDTH
+from fastspk.common.types import Floats, Mask
 
 # Removing all of the mean spectrum would remove much of the voice with the microphone.
 _MEAN_SHARE = 0.5
@@ -49,7 +49,9 @@ def _rectified(rows: Floats, weights: Floats, bias: Floats) -> Floats:
 def network_pool(
     spectra: ArrayLike, lengths: ArrayLike, loud: ArrayLike, layers: Sequence[tuple[ArrayLike, ArrayLike]]
 ) -> Floats:
-    spectra, lengths, loud, (first, second, third) = _arguments.network_pool(spectra, lengths, loud, layers)
+    spectra, lengths, loud, (first, second, third) = kernel_arguments.network_pool(
+        spectra, lengths, loud, layers
+    )
     require_finite(spectra=spectra)
     cuts, rows = lengths.cumsum()[:-1], []
     for windows, weights in map(network_input, np.split(spectra, cuts), np.split(loud, cuts)):

@@ -5,9 +5,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
 from scipy import ndimage
 
-from fastspk import _arguments
-from fastspk._settings import PITCH_SETTINGS as SETTINGS
-from fastspk._types import Floats, Integers
+from fastspk.common import kernel_arguments
+from fastspk.common.kernel_settings import PITCH_SETTINGS as SETTINGS
+from fastspk.common.types import Floats, Integers
 
 _BINOMIAL = np.array([1, 4, 6, 4, 1], np.float32) / 16
 
@@ -24,9 +24,9 @@ def _correlations(padded: Floats, frames: int) -> tuple[Floats, Floats]:
     energy = running[span:] - running[:-span]
     loudest = max(energy[starts].max(), 1e-30)
     norms = np.sqrt(energy + SETTINGS.energy_floor * loudest).astype(np.float32)
-    stretches = sliding_window_view(band, hop + lags[-1])[starts[0] :: hop][: frames + SETTINGS.hops - 1]
-    shifted = sliding_window_view(stretches, hop, axis=1)[:, lags[0] :]
-    by_hop = np.einsum("fi,fli->fl", stretches[:, :hop], shifted)
+    segments = sliding_window_view(band, hop + lags[-1])[starts[0] :: hop][: frames + SETTINGS.hops - 1]
+    shifted = sliding_window_view(segments, hop, axis=1)[:, lags[0] :]
+    by_hop = np.einsum("fi,fli->fl", segments[:, :hop], shifted)
     products = sum(by_hop[h : h + frames] for h in range(SETTINGS.hops))
     curves = products / norms[starts, None] / norms[starts[:, None] + lags]
     return curves, norms[middles - span // 2] / np.sqrt(loudest)
@@ -107,7 +107,7 @@ def _pulses(magnitudes: Floats, periods: Floats) -> Integers:
 
 
 def centroid_pitch(samples: ArrayLike) -> tuple[Floats, Floats, Integers, Floats]:
-    padded, frames = _arguments.centroid_pitch(samples)
+    padded, frames = kernel_arguments.centroid_pitch(samples)
     periods = heights = np.empty(0, np.float32)
     if frames:
         scores, octaves, lags, peaks = _candidates(*_correlations(padded, frames))

@@ -4,15 +4,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import fft
 
-from fastspk import _arguments
-from fastspk._checks import require_finite
-from fastspk._types import Floats
+from fastspk.common import kernel_arguments
+from fastspk.common.checks import require_finite
+from fastspk.common.types import Floats
 
 
 def band_power(
     samples: ArrayLike, window: ArrayLike, hop: int, filters: ArrayLike, *, centred: bool = False
 ) -> Floats:
-    samples, window, hop, filters = _arguments.band_power(samples, window, hop, filters)
+    samples, window, hop, filters = kernel_arguments.band_power(samples, window, hop, filters)
     require_finite(samples=samples, window=window, filters=filters)
     if len(samples) < len(window):
         return np.empty((0, len(filters)), samples.dtype)

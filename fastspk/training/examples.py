@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fastspk._types import Floats
-from fastspk.frontend.augment import with_babble
-from fastspk.frontend.bandwidth import COLUMNS
-from fastspk.frontend.cepstra import log_spectra
-from fastspk.frontend.conditions import training_condition
+from fastspk.common.types import Floats
+from fastspk.frontend.augmentation import with_babble
+from fastspk.frontend.bandwidth import BANDS_OF
+from fastspk.frontend.copies import training_condition
+from fastspk.frontend.features import Features
+from fastspk.frontend.front_end import FrontEnd
 from fastspk.frontend.speech import Speech
 from fastspk.frontend.variants import SPEEDS, with_formants_scaled
 from fastspk.reference.network import network_input
@@ -42,11 +43,11 @@ def _example(
         power = with_babble(power, others, rng.uniform(6, 25), rng)
     power = training_condition(rng, bandwidth, _MICROPHONE_DB).apply(Speech(power), rng, backend).power
 
-    spectra = log_spectra([power], COLUMNS[bandwidth], backend)
-    bands = spectra.values.shape[1]
+    spectra = Features([Speech(power)], BANDS_OF[bandwidth], FrontEnd(), True, backend)
+    bands = spectra.log_spectra.shape[1]
     middle, half = rng.integers(bands), int(rng.uniform(0, _BLANK * bands / 2))
-    spectra.values[:, max(middle - half, 0) : middle + half] = 0
-    return network_input(spectra.values, spectra.loud)
+    spectra.log_spectra[:, max(middle - half, 0) : middle + half] = 0
+    return network_input(spectra.log_spectra, spectra.loud)
 
 
 def batches(voices: Voices, bandwidth: str, rng: np.random.Generator, backend: str) -> Iterator[Batch]:

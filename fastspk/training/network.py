@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastspk._settings import DILATION, REACH, TAPS
-from fastspk._types import Floats, Integers
-from fastspk.models.network import FrameNetwork
+from fastspk.common.kernel_settings import DILATION, REACH, TAPS
+from fastspk.common.types import Floats, Integers
+from fastspk.embedding.time_delay import DenseLayer, TimeDelayNetwork
 from fastspk.reference.network import pooled, with_context
 from fastspk.training.optimisers import Adam, Muon, learning_rate
 
@@ -168,8 +168,8 @@ class Trainee:
         first.linear.learn(first.slope_at_linear(slope))
         return loss
 
-    def finished(self) -> FrameNetwork:
-        return FrameNetwork([layer.finished() for layer in self._layers])
+    def finished(self) -> TimeDelayNetwork:
+        return TimeDelayNetwork([DenseLayer(*layer.finished()) for layer in self._layers])
 
 
 def train_network(trainee: Trainee, batches: Iterable[Batch], steps: int) -> Iterable[float]:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from fastspk._types import Floats
+from fastspk.common.types import Floats
 
 _WEIGHT_DECAY = 0.1
 _WARM_UP = 0.05

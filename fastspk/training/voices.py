@@ -5,19 +5,20 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from fastspk._types import Integers
+from fastspk.audio.reading import read_audio
+from fastspk.common.types import Integers
 from fastspk.errors import AudioError
 from fastspk.frontend.spectrum import FRAMES_PER_SECOND
 from fastspk.frontend.speech import Speech
 from fastspk.frontend.variants import at_speed
-from fastspk.io.audio import Audio, read_audio
-from fastspk.io.batches import NamedClip, attempt, raise_together
-from fastspk.models.recipe import Recipe
+from fastspk.pipeline.clips import Clip, raise_together
+from fastspk.pipeline.model import Model
 
-# Excerpts are as short as the clips that will be asked about: from 0.6 to 2 s.
+# Segments are as short as the clips that will be asked about: from 0.6 to 2 s.
 _SHORTEST, _LONGEST = 60, 200
 
 
@@ -32,10 +33,11 @@ class Voices:
     @classmethod
     def read(
         cls,
-        clips: Sequence[NamedClip],
+        clips: Sequence[Clip],
         names: Sequence[str],
         speeds: tuple[float, ...],
-        recipe: Recipe,
+        model: Model,
+        keep_samples: bool,
         hours: float,
     ) -> tuple[Voices, list[AudioError]]:
         """The voices, and the errors of the clips that are left out. If all are, those are raised.
@@ -46,17 +48,22 @@ class Voices:
             names, int(hours * 3600 * FRAMES_PER_SECOND / len(set(names)) / len(speeds))
         )
 
-        def at_speeds(audio: Audio, label: str) -> list[Speech]:
-            samples = read_audio(audio, channel=recipe.channel, name=label)
-            return [recipe.find_speech(at_speed(samples, speed), label) for speed in speeds]
-
+        find_speech = partial(
+            model.stages.front_end.find_speech,
+            backend=model.options.backend,
+            vad=model.options.vad,
+            keep_samples=keep_samples,
+        )
         kept: list[list[Speech]] = []
         speakers, errors = [], []
         for clip, name in zip(clips, names, strict=True):
             if frames_left[name] <= 0:
                 continue
-            if isinstance(versions := attempt(at_speeds, clip), AudioError):
-                errors.append(versions)
+            try:
+                samples = read_audio(clip.audio, channel=model.options.channel, name=clip.name)
+                versions = [find_speech(at_speed(samples, speed)) for speed in speeds]
+            except AudioError as error:
+                errors.append(clip.blamed(error))
                 continue
             share = max(frames_left[name], _LONGEST)
             kept.append([deepcopy(speech.cut(0, share)) for speech in versions])
@@ -69,8 +76,8 @@ class Voices:
     def __len__(self) -> int:
         return (int(self.speakers.max()) + 1) * len(self.speeds)
 
-    def excerpts(self, rounds: int) -> Iterator[tuple[int, Speech]]:
-        """(voice, excerpt) pairs that cover the speech about `rounds` times."""
+    def segments(self, rounds: int) -> Iterator[tuple[int, Speech]]:
+        """(voice, segment) pairs that cover the speech about `rounds` times."""
         for speaker, versions in zip(self.speakers.tolist(), self.clips, strict=True):
             for speed, speech in enumerate(versions):
                 length = min(max(len(speech) // 2, _SHORTEST), _LONGEST, len(speech))

@@ -13,12 +13,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils import estimator_checks
 from sklearn.utils.estimator_checks import check_estimator
 
-from fastspk import projection
-from fastspk.models.mixture import GaussianMixture
-from fastspk.models.svm import FobosSVM
-from fastspk.projection import PCA, KernelICA, KernelLDA, KernelPCA, KernelSDA, MultilinearPCA
+from fastspk.estimators import projections
+from fastspk.estimators.mixture import GaussianMixture
+from fastspk.estimators.projections import PCA, KernelICA, KernelLDA, KernelPCA, KernelSDA, MultilinearPCA
+from fastspk.estimators.svm import FobosSVM
 
-PROJECTIONS = [getattr(projection, name) for name in projection.__all__]
+PROJECTIONS = [getattr(projections, name) for name in projections.__all__]
 KERNEL_PROJECTIONS = [KernelPCA, KernelICA, KernelLDA, KernelSDA]
 ESTIMATORS = [*PROJECTIONS, GaussianMixture, FobosSVM]
 
@@ -60,9 +60,9 @@ def test_projections_name_their_columns_and_give_data_frames(kind, check):
 def test_scikit_learn_and_scipy_stay_unloaded():
     program = """
 import sys
-import fastspk.models.mixture, fastspk.models.svm, fastspk.projection
+import fastspk.estimators.mixture, fastspk.estimators.svm, fastspk.estimators.projections
 try:
-    fastspk.projection.PCA().transform([[1.0]])
+    fastspk.estimators.projections.PCA().transform([[1.0]])
 except ValueError as error:
     print(error)
 print(sorted({"sklearn", "scipy"} & set(sys.modules)))
@@ -162,7 +162,7 @@ def test_one_class_is_refused(kind):
         (KernelLDA(shrinkage=2), "shrinkage"),
         (MultilinearPCA(n_rows=4), "n_rows=4"),
         (MultilinearPCA((1, 2, 3)), "pair"),
-        (projection.PrincipalFactorAnalysis(communalities="one"), "communalities"),
+        (projections.PrincipalFactorAnalysis(communalities="one"), "communalities"),
         (GaussianMixture(91), "minimum of 91"),
         (GaussianMixture(variance_floor=0), "variance_floor"),
         (GaussianMixture(2, weights_init=[1, -1]), "weights_init"),
@@ -183,7 +183,7 @@ def test_a_bad_parameter_is_named(estimator, message):
     "estimator",
     [
         KernelICA(),
-        projection.PrincipalFactorAnalysis(),
+        projections.PrincipalFactorAnalysis(),
         MultilinearPCA(1, n_rows=2),
         GaussianMixture(5),
         FobosSVM(),

@@ -4,7 +4,7 @@ from scipy import sparse
 from scipy.optimize import linprog
 from sklearn.svm import SVC, LinearSVC
 
-from fastspk.models.svm import FobosSVM
+from fastspk.estimators.svm import FobosSVM
 
 SCHEDULES = ["optimal", "invscaling"]
 

@@ -4,7 +4,7 @@ from sklearn import mixture
 from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_rand_score
 
-from fastspk.models.mixture import GaussianMixture
+from fastspk.estimators.mixture import GaussianMixture
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,7 @@ from sklearn.datasets import make_circles
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.metrics.pairwise import rbf_kernel
 
-from fastspk.projection import KernelICA, KernelLDA, KernelPCA, KernelSDA
+from fastspk.estimators.projections import KernelICA, KernelLDA, KernelPCA, KernelSDA
 
 
 def assert_same_up_to_sign(actual, expected, atol):

@@ -3,7 +3,7 @@ import pytest
 from scipy.linalg import subspace_angles
 from sklearn import decomposition
 
-from fastspk.projection import PCA, MultilinearPCA, PrincipalFactorAnalysis
+from fastspk.estimators.projections import PCA, MultilinearPCA, PrincipalFactorAnalysis
 
 
 @pytest.mark.parametrize("shape", [(5000, 7), (12, 30)])

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import signal
 
-from fastspk.frontend.augment import Condition, Noise, Room
+from fastspk.frontend.augmentation import Condition, Noise, Room
 from fastspk.frontend.spectrum import BAND_HZ, BANDS, spectrogram
 from fastspk.frontend.speech import Speech
 from fastspk.frontend.variants import with_formants_scaled
@@ -19,7 +19,7 @@ CONDITIONS = {
 
 @pytest.mark.parametrize("name", CONDITIONS)
 def test_a_degraded_spectrogram_is_like_that_of_the_degraded_waveform(say, name):
-    speech, rng = Speech.from_samples(say("alto", 20)[0], "compiled"), np.random.default_rng(0)
+    speech, rng = Speech(spectrogram(samples := say("alto", 20)[0]), samples), np.random.default_rng(0)
     inputs = speech, Speech(speech.power), speech
     real, modelled = (
         np.log(CONDITIONS[name].apply(each, rng, "compiled").power[:, 8:]) for each in inputs[:2]

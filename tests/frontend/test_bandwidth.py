@@ -8,9 +8,9 @@ import soundfile
 import soxr
 from scipy import signal
 
+from fastspk.audio.reading import RATE, read_audio
 from fastspk.frontend.bandwidth import NARROW, bandwidth_of
-from fastspk.frontend.speech import find_speech
-from fastspk.io.audio import RATE, read_audio
+from fastspk.frontend.front_end import FrontEnd
 
 
 def coded(samples, rate, **options):
@@ -56,7 +56,7 @@ def narrow_share(speech):
     clips = [read_audio(path) for path in sorted((speech / "sessions" / "test").glob("*/*"))[::15]]
 
     def share(form):
-        heard = (find_speech(read_audio(form(clip)), "clip", backend="compiled") for clip in clips)
+        heard = (FrontEnd().find_speech(read_audio(form(clip)), "compiled") for clip in clips)
         return np.mean([bandwidth_of(speech.power) == NARROW for speech in heard])
 
     return share

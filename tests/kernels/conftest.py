@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from fastspk.backends import BACKENDS, kernels_for
+from fastspk.common.backends import BACKENDS, kernels_for
 
 
 @pytest.fixture(params=BACKENDS)

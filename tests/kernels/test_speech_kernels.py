@@ -77,7 +77,7 @@ def test_network_matches_a_loop_over_positions(kernels, dtype, tolerance, rng, s
     assert_allclose(pooled, expected, atol=2e-3 if dtype == np.float32 else tolerance)
 
 
-def test_stacked_stretches_give_what_each_does_alone(kernels, dtype, tolerance, rng):
+def test_stacked_segments_give_what_each_does_alone(kernels, dtype, tolerance, rng):
     lengths, bands = rng.integers(12, 150, rng.integers(2, 6)), rng.integers(1, 40)
     rows, transform = (
         np.exp(rng.standard_normal((lengths.sum(), bands))).astype(dtype),

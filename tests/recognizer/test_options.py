@@ -12,7 +12,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 
 import fastspk
-from fastspk.models.recipe import CLASSIFIERS, PROJECTIONS
+from fastspk.pipeline.options import CLASSIFIERS, PROJECTIONS
 
 FEATURES = ["cepstra", "mfcc", "pitch", ("cepstra", "pitch")]
 # Each projection with each classifier, while the features and the VAD take turns.

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from scipy import signal
 
 import fastspk
-from fastspk.io.corpus import read_corpus
+from fastspk.formats.corpus import read_corpus
 
 RATE = 16000
 

@@ -15,8 +15,8 @@ from distributed import Client, LocalCluster
 from numpy.testing import assert_allclose, assert_array_equal
 
 import fastspk
+from fastspk.audio.synthetic import Voice
 from fastspk.cli import main
-from fastspk.synthetic import Voice
 
 pytestmark = pytest.mark.filterwarnings("ignore::fastspk.EnrollmentWarning")
 
@@ -130,7 +130,7 @@ def test_no_call_imports_a_module_where_a_fork_could_catch_it_half_done(voices, 
     program = f"""
 import sys
 import fastspk
-from fastspk._forks import loading
+from fastspk.common.forks import loading
 sys.addaudithook(lambda event, details: event == "import" and not loading._is_owned() and print(details[0]))
 clip, path = {str(voices / "bass" / "2.wav")!r}, {str(tmp_path / "m.fspk")!r}
 for options in ({{"n_jobs": 2}}, {{"features": "pitch", "projection": "kpca"}}):

@@ -6,9 +6,9 @@ import soundfile
 from numpy.testing import assert_allclose
 
 import fastspk
-from fastspk._settings import REACH
+from fastspk.audio.synthetic import Voice
+from fastspk.common.kernel_settings import REACH
 from fastspk.reference.network import network_input, pooled
-from fastspk.synthetic import Voice
 from fastspk.training import network
 from fastspk.training.network import Batch, Trainee, train_network
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "fastspk/cepstra.hpp"
+#include "fastspk/convolution.hpp"
 #include "fastspk/fobos.hpp"
 #include "fastspk/gmm.hpp"
 #include "fastspk/gram.hpp"

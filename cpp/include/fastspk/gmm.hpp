@@ -31,7 +31,7 @@ void gmm_posteriors(Matrix<const T> x, Mixture<T> mixture, Matrix<T> out);
 template <typename T>
 double gmm_statistics(Matrix<const T> x, Mixture<T> mixture, Moments out);
 
-// A row for each stretch of x: the MAP shifts of the means, each times sqrt(weight / variance), scaled
+// A row for each segment of x: the MAP shifts of the means, each times sqrt(weight / variance), scaled
 // together to length 1. `relevance` rows move a mean half way.
 template <typename T>
 void gmm_supervector(Matrix<const T> x, Lengths lengths, Mixture<T> mixture, double relevance, Matrix<T> out);

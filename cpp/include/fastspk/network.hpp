@@ -1,4 +1,4 @@
-// A three-layer time-delay network, pooled over the loud frames of a stretch of speech.
+// A three-layer time-delay network, pooled over the loud frames of a segment of speech.
 #pragma once
 
 #include <array>
@@ -22,7 +22,7 @@ struct Layer {
   Span<const T> bias;
 };
 
-// Half of the loud frames' mean is taken from the spectra, of which a stretch has kField or more. Its row of
+// Half of the loud frames' mean is taken from the spectra, of which a segment has kField or more. Its row of
 // `out` gets each last unit's mean, then its root mean square, over the positions whose middle frame is loud,
 // or else all.
 template <typename T>

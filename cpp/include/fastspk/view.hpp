@@ -28,7 +28,7 @@ struct Matrix {
   Matrix slice(Index first, Index count) const { return {data + first * cols, count, cols}; }
 };
 
-// The rows of several stretches of speech come one after another, and this is how many each has.
+// The rows of several segments of speech come one after another, and this is how many each has.
 using Lengths = Span<const std::int64_t>;
 
 }  // namespace fastspk

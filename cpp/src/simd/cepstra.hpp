@@ -14,7 +14,7 @@ namespace fastspk::FASTSPK_LEVEL {
 
 // Returns the contrast.
 template <typename T>
-T stretch_log_spectra(Matrix<const T> power, Span<const T> gains, double loud, Matrix<T> values,
+T segment_log_spectra(Matrix<const T> power, Span<const T> gains, double loud, Matrix<T> values,
                       T* loudness) {
   constexpr double kFloor = 1e-7;
   const Index frames = power.rows, bands = power.cols, size = frames * bands;
@@ -66,7 +66,7 @@ template <typename T>
 void log_spectra(Matrix<const T> power, Lengths lengths, Span<const T> gains, double loud, Matrix<T> values,
                  Span<T> loudness, Span<T> contrasts) {
   for (Index s = 0, first = 0; s < lengths.size; first += lengths[s++]) {
-    contrasts[s] = stretch_log_spectra(power.slice(first, lengths[s]), gains, loud,
+    contrasts[s] = segment_log_spectra(power.slice(first, lengths[s]), gains, loud,
                                        values.slice(first, lengths[s]), loudness.data + first);
   }
 }

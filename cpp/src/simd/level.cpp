@@ -2,6 +2,7 @@
 #include "dispatch.hpp"
 #include "simd/centering.hpp"
 #include "simd/cepstra.hpp"
+#include "simd/convolution.hpp"
 #include "simd/fobos.hpp"
 #include "simd/gmm.hpp"
 #include "simd/lanczos.hpp"
@@ -18,6 +19,6 @@ constexpr Kernels<T> kKernels{rbf_gram<T>,     rbf_project<T>,        double_cen
                               band_power<T>,   quantised_product<T>,  log_spectra<T>,    cepstra<T>,
                               network_pool<T>, gmm_supervector<T>,    all_finite<T>};
 
-const Level level{kKernels<float>, kKernels<double>};
+const Level level{kKernels<float>, kKernels<double>, pool_convolutions, apply_convolutions};
 
 }  // namespace fastspk::FASTSPK_LEVEL

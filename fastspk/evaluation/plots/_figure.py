@@ -8,7 +8,7 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from fastspk.io.text import printable
+from fastspk.common.text import printable
 
 
 def plain_text(name: str) -> str:

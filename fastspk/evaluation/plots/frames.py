@@ -9,16 +9,18 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from fastspk import projection
-from fastspk._blocks import sample_rows
-from fastspk._types import Floats, Integers
+from fastspk.audio.reading import Audio, read_audio
+from fastspk.common.batching import sample_rows
+from fastspk.common.types import Floats, Integers
+from fastspk.embedding.supervector import with_neighbours
+from fastspk.estimators import projections
 from fastspk.evaluation.plots._figure import add_legend, new_figure
-from fastspk.frontend.bandwidth import WIDE
+from fastspk.frontend.bandwidth import BANDS_OF, WIDE
+from fastspk.frontend.features import Features
+from fastspk.frontend.front_end import FrontEnd
 from fastspk.frontend.stacked import Stacked
-from fastspk.io.audio import Audio, clip_name
-from fastspk.models.recipe import PROJECTIONS, Recipe
-from fastspk.models.supervector import with_neighbours
-from fastspk.training.views import new_projection
+from fastspk.pipeline.options import PROJECTIONS
+from fastspk.training.supervectors import new_projection
 
 # Points for each speaker: more would only blot the picture.
 _POINTS = 600
@@ -26,11 +28,11 @@ _POINTS = 600
 
 def _frames(speakers: Mapping[str, Sequence[Audio]]) -> tuple[Floats, Integers]:
     """Standardised MFCC frames of speech, and each one's speaker."""
-    recipe = Recipe(features=("mfcc",))
+    front_end = FrontEnd()
 
     def frames_of(clips: Sequence[Audio]) -> Floats:
-        speech = (recipe.read_speech(clip, clip_name(clip)) for clip in clips)
-        return np.vstack([features.frames("mfcc").rows for features in recipe.features_of(speech, WIDE)])
+        speech = [front_end.find_speech(read_audio(clip), "compiled", keep_samples=True) for clip in clips]
+        return Features(speech, BANDS_OF[WIDE], front_end, True, "compiled").frames("mfcc").rows
 
     frames, lengths = Stacked.of([frames_of(clips) for clips in speakers.values()])
     return (frames - frames.mean(axis=0)) / frames.std(axis=0), np.repeat(range(len(lengths)), lengths)
@@ -43,7 +45,7 @@ def _scatter(axes: Axes, points: Floats, labels: Integers, alpha: float = 0.4) -
 
 
 def scatter(speakers: Mapping[str, Sequence[Audio]]) -> Figure:
-    """Some speakers' MFCC frames in the first two dimensions of each projection, fitted to those frames."""
+    """Some speakers' MFCC frames in the first two dimensions of each projections, fitted to those frames."""
     frames, labels = _frames(speakers)
     figure, panels = new_figure(2, 4, (12, 6))
     for axes, name in zip(panels, PROJECTIONS, strict=False):
@@ -66,7 +68,7 @@ def scatter(speakers: Mapping[str, Sequence[Audio]]) -> Figure:
 def variable_curves(speakers: Mapping[str, Sequence[Audio]], variables: Sequence[int] = (0, 1, 2)) -> Figure:
     """The KPCA plane of MFCC frames, and how a point moves as one cepstrum grows."""
     frames, labels = _frames(speakers)
-    kpca = projection.KernelPCA(2).fit(frames)
+    kpca = projections.KernelPCA(2).fit(frames)
     starts = sample_rows(frames, 30, np.random.default_rng(0))
     figure, panels = new_figure(1, len(variables), (4 * len(variables), 4.2), sharex=True, sharey=True)
     for axes, variable in zip(panels, variables, strict=True):
@@ -84,7 +86,7 @@ def variable_curves(speakers: Mapping[str, Sequence[Audio]], variables: Sequence
 
 def scree(speakers: Mapping[str, Sequence[Audio]]) -> Figure:
     """The eigenvalues that principal factor analysis of MFCC frames takes its factor count from."""
-    factors = projection.PrincipalFactorAnalysis().fit(_frames(speakers)[0])
+    factors = projections.PrincipalFactorAnalysis().fit(_frames(speakers)[0])
     figure, (axes,) = new_figure()
     axes.plot(np.arange(len(factors.eigenvalues_)) + 1, factors.eigenvalues_, marker="o")
     axes.axvline(factors.n_components_ + 0.5, color="C1", label=f"{factors.n_components_} factors kept")

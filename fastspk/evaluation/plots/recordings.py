@@ -8,11 +8,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from fastspk._types import Floats
+from fastspk.audio.reading import RATE, Audio, read_audio
+from fastspk.common.types import Floats
 from fastspk.evaluation.plots._figure import new_figure, plain_text
 from fastspk.frontend.pitch import pitch as track_pitch
 from fastspk.frontend.vad import speech_trace
-from fastspk.io.audio import RATE, Audio, read_audio
 from fastspk.results import Turn
 
 

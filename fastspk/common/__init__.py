@@ -1,0 +1,1 @@
+"""What every layer shares: types, checks, batching and the switch between backends."""

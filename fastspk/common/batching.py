@@ -1,0 +1,46 @@
+"""Parts of an array or a stream, so that temporaries stay small."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import accumulate, pairwise
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastspk.common.types import Floats
+
+Item = TypeVar("Item")
+Rows = TypeVar("Rows", NDArray[Any], list[Any])
+
+# Enough rows to keep BLAS busy, and 32 MB against a basis of 1,024.
+_BLOCK_ROWS = 4096
+
+
+def blocks(rows: Rows, size: int = _BLOCK_ROWS) -> Iterator[Rows]:
+    """Consecutive views of `rows`. An empty array gives one empty block."""
+    return (rows[start : start + size] for start in range(0, max(len(rows), 1), size))
+
+
+def batched(
+    items: Iterable[Item], enough: int, size: Callable[[Item], int] = lambda _: 1
+) -> Iterator[list[Item]]:
+    """Consecutive lists, each of which ends once its items' sizes add up to `enough`."""
+    batch, total = [], 0
+    for item in items:
+        batch.append(item)
+        total += size(item)
+        if total >= enough:
+            yield batch
+            batch, total = [], 0
+    if batch:
+        yield batch
+
+
+def sample_rows(X: Floats, size: int, rng: np.random.Generator) -> Floats:
+    """A copy of `size` random rows in their order, or of all if there are no more."""
+    return X[np.sort(rng.choice(len(X), min(size, len(X)), replace=False))]
+
+
+def spans(lengths: Iterable[int]) -> list[slice]:
+    """Where each of some consecutive parts lies."""
+    return [slice(*edges) for edges in pairwise(accumulate(lengths, initial=0))]

@@ -1,0 +1,1 @@
+"""General learning methods, with scikit-learn's interface."""

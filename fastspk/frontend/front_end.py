@@ -1,0 +1,84 @@
+"""The steps from samples to speech, with every number that they depend on."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from fastspk.common.backends import kernels_for
+from fastspk.common.kernel_settings import VAD_SETTINGS, VadSettings
+from fastspk.common.types import Floats, Mask
+from fastspk.errors import NotEnoughSpeech
+from fastspk.frontend.spectrum import EMPHASIS, FILTERS, FRAMES_PER_SECOND, HOP, TAPER
+from fastspk.frontend.speech import Speech
+
+# One short word: the least speech in a clip, and the least frames with its margins.
+_LEAST_SPEAKING = 10
+LEAST_FRAMES = 40
+
+
+@dataclass(frozen=True)
+class FrontEnd:
+    """A model keeps its own, so that new defaults never move its scores.
+
+    A frame's loudness runs from 0 at the 5th percentile of its segment to 1 at the 95th.
+    """
+
+    window: Floats = field(default_factory=TAPER.copy)
+    filters: Floats = field(default_factory=FILTERS.copy)  # (bands, FFT bins)
+    emphasis: Floats = field(default_factory=EMPHASIS.copy)  # (bands,) gains before the logarithm
+    detector: VadSettings = VAD_SETTINGS
+    # Frames kept on each side of speech. They hold its faint sounds, and the level to judge loudness against.
+    margin: int = 25
+    # Frames this loud are plainly speech. Fainter ones, down to `audible`, still tell a mixture something.
+    loud: float = 0.25
+    audible: float = 0.1
+    # Shares of the bands: cepstra this fine resolve the harmonics, and only the
+    # coarse ones have useful deltas.
+    cepstra_share: float = 0.65
+    delta_share: float = 0.3
+    # Neighbouring cepstra overlap so much that every second one will do.
+    cepstra_step: int = 2
+
+    def spectrogram(self, samples: Floats, backend: str) -> Floats:
+        """The (frames, bands) power of mono samples at 16 kHz."""
+        return kernels_for(backend).band_power(samples, self.window, HOP, self.filters, centred=True)
+
+    def speaking(self, power: Floats, backend: str, *, vad: bool = True) -> Mask:
+        """Which frames of a spectrogram hold speech. Without `vad`, all do that are not silent."""
+        if not vad:
+            return power.sum(axis=1) > 0
+        return kernels_for(backend).entropy_vad(power, self.detector)[0]
+
+    def find_speech(
+        self, samples: Floats, backend: str, *, vad: bool = True, keep_samples: bool = False
+    ) -> Speech:
+        """The speech in mono samples at 16 kHz, joined up. Too little raises NotEnoughSpeech."""
+        speech = Speech(self.spectrogram(samples, backend), samples if keep_samples else None)
+        speaking = self.speaking(speech.power, backend, vad=vad)
+        if vad:
+            speech = self._without_pauses(speech, speaking, backend)
+        found = np.count_nonzero(speaking)
+        if found < _LEAST_SPEAKING or len(speech) < LEAST_FRAMES:
+            raise NotEnoughSpeech(f"not enough speech: found {found / FRAMES_PER_SECOND:.2f} s")
+        return speech
+
+    def _without_pauses(self, speech: Speech, speaking: Mask, backend: str) -> Speech:
+        near = widened(speaking, self.margin)
+        kept = near.nonzero()[0]
+        if speech.samples is not None:
+            hops, rest = np.split(speech.samples, [len(speech) * HOP])
+            samples = np.append(hops.reshape(-1, HOP)[near], rest)
+            return Speech(self.spectrogram(samples, backend), samples)
+        # One long segment needs no copy. A view of a short one would keep all the silence in memory.
+        if 2 * len(kept) > len(speech) and kept[-1] - kept[0] < len(kept):
+            return speech.cut(kept[0], kept[-1] + 1)
+        return Speech(speech.power.take(kept, axis=0))
+
+
+def widened(mask: Mask, margin: int) -> Mask:
+    """True within `margin` places of any true entry."""
+    padding = np.zeros(margin + 1, bool)
+    so_far = np.concatenate([padding, mask, padding[1:]]).cumsum()
+    return so_far[2 * margin + 1 :] > so_far[: len(mask)]

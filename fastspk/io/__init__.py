@@ -1,1 +1,0 @@
-"""Reading and writing files: audio, corpora, trial lists, Kaldi files and the model file."""

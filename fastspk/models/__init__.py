@@ -1,1 +1,0 @@
-"""From frames to scores: mixtures, the frame network, embeddings, classifiers and calibration."""

@@ -1,0 +1,1 @@
+"""The immutable model, and the jobs that are done with it."""

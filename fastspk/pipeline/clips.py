@@ -1,0 +1,65 @@
+"""Lists of named clips, in which a bad clip leaves the others their results."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+from fastspk.audio.sources import Audio, anchored, clip_name, is_audio
+from fastspk.errors import AudioError
+from fastspk.formats.corpus import normal_name, read_corpus
+
+Result = TypeVar("Result")
+
+
+class Clip(NamedTuple):
+    audio: Audio
+    name: str  # what to call it in messages
+
+    @classmethod
+    def of(cls, audio: Audio, index: int | None = None) -> Clip:
+        return cls(anchored(audio), clip_name(audio, index))
+
+    def blamed(self, error: AudioError) -> AudioError:
+        """A copy of the error that names this clip, without the traceback whose frames hold the samples."""
+        message = str(error)
+        return type(error)(message if message.startswith(self.name) else f"{self.name}: {message}")
+
+
+def named_clips(clips: Any) -> list[Clip]:
+    """From one clip or several."""
+    if is_audio(clips):
+        return [Clip.of(clips)]
+    return [Clip.of(audio, index) for index, audio in enumerate(clips)]
+
+
+def labelled_clips(audio: Any, names: Iterable[str] | None) -> tuple[list[Clip], list[str]]:
+    """Clips and their speakers' names, as given or from a folder or manifest."""
+    if names is None:
+        if not isinstance(audio, str | os.PathLike):
+            raise ValueError("pass a folder or a manifest, or else clips and a name for each")
+        _, names, audio = zip(*read_corpus(audio), strict=True)
+    clips = named_clips(audio)
+    labels = [normal_name(name) for name in ([names] if isinstance(names, str) else names)]
+    if len(clips) != len(labels) or not clips:
+        raise ValueError(
+            f"there must be clips, and a name for each, not {len(clips)} clips and {len(labels)} names"
+        )
+    return clips, labels
+
+
+def raise_together(errors: Sequence[AudioError]) -> None:
+    """Raise one error that names every bad clip, if there are any."""
+    if len(errors) == 1:
+        raise errors[0]
+    if errors:
+        kind = type(errors[0]) if len(set(map(type, errors))) == 1 else AudioError
+        raise kind(f"{len(errors)} clips cannot be used:\n" + "\n".join(map(str, errors)))
+
+
+def all_usable(outcomes: Iterable[Result | AudioError]) -> list[Result]:
+    """The results, if none of them is an error."""
+    outcomes = list(outcomes)
+    raise_together([outcome for outcome in outcomes if isinstance(outcome, AudioError)])
+    return [outcome for outcome in outcomes if not isinstance(outcome, AudioError)]

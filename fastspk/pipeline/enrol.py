@@ -1,0 +1,150 @@
+"""From enrolment clips to voiceprints."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from fastspk.common.batching import batched, spans
+from fastspk.common.types import Floats
+from fastspk.errors import AudioError
+from fastspk.frontend.bandwidth import NARROW
+from fastspk.frontend.copies import enrolment_conditions
+from fastspk.frontend.speech import Speech
+from fastspk.pipeline.clips import Clip, raise_together
+from fastspk.pipeline.listening import listen
+from fastspk.pipeline.model import Model
+from fastspk.pipeline.trials import by_bandwidth, embed_for, scorers_for
+from fastspk.pipeline.workers import Workers
+from fastspk.scoring.gallery import Gallery
+from fastspk.scoring.voiceprints import Totals
+
+# Clips to a job: a twentieth of a second's work or so.
+_JOB_CLIPS = 12
+# With their copies, these take 10 MB.
+_SEGMENTS_AT_ONCE = 24
+
+
+class Contribution(NamedTuple):
+    """What one clip gives to one scorer's voiceprint."""
+
+    totals: Totals  # with one row
+    embeddings: Floats  # (segments, versions, dimensions): each segment as it is, and then its copies
+
+
+class EnrolledClip(NamedTuple):
+    contributions: dict[str, Contribution]  # by the scorer's name
+    clipped: bool
+
+
+def enrol_clips(model: Model, clips: Sequence[Clip], workers: Workers) -> Iterator[EnrolledClip | AudioError]:
+    """What each clip contributes, in order. Workers get the model without its gallery."""
+    return workers.map_clips(
+        partial(_enrol_job, model.with_gallery(model.gallery.take([]))), clips, _JOB_CLIPS
+    )
+
+
+def total_clips(
+    model: Model, clips: Sequence[Clip], rows: Sequence[int], workers: Workers
+) -> tuple[dict[str, Totals], list[str]]:
+    """Each scorer's totals, with each clip added to its row, and the names of the clips that are clipped."""
+    totals = {
+        name: scorer.no_totals(max(rows, default=-1) + 1) for name, scorer in model.stages.scorers.items()
+    }
+    errors, clipped = [], []
+    for clip, row, outcome in zip(clips, rows, enrol_clips(model, clips, workers), strict=True):
+        if isinstance(outcome, AudioError):
+            errors.append(outcome)
+            continue
+        clipped += [clip.name] * outcome.clipped
+        for name, contribution in outcome.contributions.items():
+            totals[name].add(contribution.totals, row)
+    raise_together(errors)
+    return totals, clipped
+
+
+def gallery_of(
+    model: Model, names: list[str], totals: dict[str, Totals], earlier: Gallery | None = None
+) -> Gallery:
+    """The named speakers' voiceprints, with what an `earlier` gallery of the same people knows of them."""
+    voiceprints = {
+        name: scorer.voiceprints(
+            totals[name], model.options.backend, earlier.voiceprints[name] if earlier else None
+        )
+        for name, scorer in model.stages.scorers.items()
+    }
+    return Gallery(names, voiceprints)
+
+
+def with_speech(model: Model, name: str, totals: dict[str, Totals]) -> Model:
+    """With a new speaker, or with more speech of a known one."""
+    earlier = model.gallery.only(name) if name in model.gallery.speakers else None
+    return model.with_gallery(model.gallery.with_speaker(gallery_of(model, [name], totals, earlier)))
+
+
+def _enrol_job(model: Model, clips: Sequence[Clip]) -> list[EnrolledClip | AudioError]:
+    outcomes = []
+    for batch in listen(model, clips, note_clipping=True):
+        enrolled = [EnrolledClip({}, clipped) for clipped in batch.clipped]
+        for bandwidth, rows in by_bandwidth(batch.speech).items():
+            speech = [batch.speech[row] for row in rows]
+            for name in scorers_for(model, bandwidth):
+                for row, contribution in zip(rows, _contributions(model, name, speech), strict=True):
+                    enrolled[row].contributions[name] = contribution
+        outcomes += batch.outcomes(enrolled)
+    return outcomes
+
+
+def _contributions(model: Model, name: str, clips: Sequence[Speech]) -> list[Contribution]:
+    scorer = model.stages.scorers[name]
+    cut = [clip.segments(scorer.segment_frames) for clip in clips]
+    versions = chain(
+        *(_with_copies(model, scorer.bandwidth, clip, own) for clip, own in zip(clips, cut, strict=True))
+    )
+    parts = [_embedded(model, name, batch) for batch in batched(versions, _SEGMENTS_AT_ONCE)]
+    embeddings, traits, statistics = map(np.concatenate, zip(*parts, strict=True))
+    blends = (1 - scorer.copy_share) * embeddings[:, 0] + scorer.copy_share * embeddings[:, 1:].mean(axis=1)
+
+    owned = spans(map(len, cut))
+    starts = [span.start for span in owned]
+    seconds = np.array([clip.seconds for clip in clips], np.float32)
+    weights = (seconds / list(map(len, cut))).astype(np.float32)[:, None]
+    totals = Totals(
+        seconds,
+        weights * np.add.reduceat(blends, starts),
+        weights * np.add.reduceat(traits, starts),
+        np.add.reduceat(statistics, starts),
+    )
+    return [
+        Contribution(totals.take(slice(row, row + 1)), embeddings[span]) for row, span in enumerate(owned)
+    ]
+
+
+def _with_copies(
+    model: Model, bandwidth: str, clip: Speech, segments: list[Speech]
+) -> Iterator[list[Speech]]:
+    """Each segment of a clip, followed by its degraded copies."""
+    seed = model.options.random_state
+    # Seeded by the clip itself, so that its place among the others changes nothing.
+    rng = np.random.default_rng([seed, len(clip), int(clip.power.sum(axis=1).argmax())])
+    for segment in segments:
+        conditions = enrolment_conditions(rng, bandwidth, seed)
+        yield [segment, *(condition.apply(segment, rng, model.options.backend) for condition in conditions)]
+
+
+def _embedded(model: Model, name: str, segments: list[list[Speech]]) -> tuple[Floats, Floats, Floats]:
+    """The (segments, versions, dimensions) embeddings, and each segment's traits and statistics."""
+    scorer = model.stages.scorers[name]
+    versions = len(segments[0])
+    embeddings = embed_for(model, list(chain(*segments)), [name])
+    # A classifier learns from speech as it is, or in the narrow band as it is over a telephone.
+    plain = slice(1 if scorer.bandwidth == NARROW else 0, None, versions)
+    return (
+        scorer.join(embeddings).reshape(len(segments), versions, -1),
+        scorer.traits(embeddings)[::versions],
+        scorer.statistics(embeddings, model.options.backend)[plain],
+    )

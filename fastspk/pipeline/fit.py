@@ -1,0 +1,134 @@
+"""Building a model of all the speakers of some labelled clips."""
+
+from __future__ import annotations
+
+import copy
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from fastspk.common.forks import loading
+from fastspk.common.types import Floats, Integers
+from fastspk.embedding.quantised import unit
+from fastspk.errors import AudioError
+from fastspk.estimators.scatter import Scatter
+from fastspk.pipeline.advice import advise
+from fastspk.pipeline.clips import Clip, raise_together
+from fastspk.pipeline.enrol import Contribution, enrol_clips, gallery_of
+from fastspk.pipeline.model import Model
+from fastspk.pipeline.options import Options
+from fastspk.pipeline.recalibrate import with_own_thresholds
+from fastspk.pipeline.workers import Workers
+from fastspk.scoring.classifiers import Classifier, LinearClassifier, OutsideClassifier, Shortlist
+from fastspk.scoring.scorer import Scorer
+
+logger = logging.getLogger("fastspk")
+
+# Enough to rank well. The voiceprints have the last word.
+_SVM_PASSES = 5
+
+
+def fit(
+    start: Model,
+    clips: Sequence[Clip],
+    names: Sequence[str],
+    workers: Workers,
+    on_error: Callable[[AudioError], object] | None = None,
+) -> Model:
+    """Embed every clip, adapt the scorers to the gallery, and make the voiceprints. Names come out sorted."""
+    names, clips = zip(*sorted(zip(names, clips, strict=True), key=lambda pair: pair[0]), strict=True)
+    columns = {name: column for column, name in enumerate(dict.fromkeys(names))}
+    logger.info("fitting %d speakers from %d clips", len(columns), len(clips))
+
+    sums = {
+        key: _RunningSums(scorer, len(columns), start.options) for key, scorer in start.stages.scorers.items()
+    }
+    errors, clipped = [], []
+    for clip, name, outcome in zip(clips, names, enrol_clips(start, clips, workers), strict=True):
+        if isinstance(outcome, AudioError):
+            errors.append(outcome)
+            continue
+        clipped += [clip.name] * outcome.clipped
+        for key, contribution in outcome.contributions.items():
+            sums[key].add(contribution, columns[name])
+
+    heard = np.any([each.totals.seconds for each in sums.values()], axis=0)
+    if on_error is None or not heard.any():
+        raise_together(errors)
+    else:
+        lost = [
+            AudioError(f"{name!r} is left out: no clip can be used")
+            for name in columns
+            if not heard[columns[name]]
+        ]
+        for error in errors + lost:
+            on_error(error)
+
+    kept = heard.nonzero()[0]
+    # Adapting needs all the data, so it stays in this process even if there is an executor.
+    scorers = Workers(workers.n_jobs).each(lambda each: each.fitted_scorer(kept), list(sums.values()))
+    model = replace(start, stages=replace(start.stages, scorers=dict(zip(sums, scorers, strict=True))))
+    speakers = [name for name in columns if heard[columns[name]]]
+    model = model.with_gallery(
+        gallery_of(model, speakers, {key: each.totals.take(kept) for key, each in sums.items()})
+    )
+
+    advise(model, model.gallery, clipped)
+    if model.options.trains_branches or not isinstance(model.options.classifier, str):
+        return with_own_thresholds(model, clips, names)
+    return model
+
+
+class _RunningSums:
+    """What one scorer keeps of a gallery's clips as they pass."""
+
+    def __init__(self, scorer: Scorer, speakers: int, options: Options) -> None:
+        self.totals = scorer.no_totals(speakers)
+        self._scorer = scorer
+        self._options = options
+        self._scatter = Scatter(speakers, scorer.dimensions)
+        self._versions = 1
+        self._examples: list[tuple[Floats, int]] = []
+
+    def add(self, contribution: Contribution, column: int) -> None:
+        self.totals.add(contribution.totals, column)
+        _, self._versions, dimensions = contribution.embeddings.shape
+        rows = contribution.embeddings.reshape(-1, dimensions)
+        self._scatter.add(rows, np.full(len(rows), column))
+        if self._options.classifier_needs_everyone:
+            self._examples.append((rows, column))
+
+    def fitted_scorer(self, columns: Integers) -> Scorer:
+        """The scorer adapted to the speakers in these columns, with its classifier if it has one."""
+        scorer = self._scorer
+        backend = self._options.backend
+        if scorer.adaptation:
+            space, calibration = scorer.adaptation.adapt(
+                scorer.space, scorer.calibration, self._scatter, self._versions, backend
+            )
+            scorer = replace(scorer, space=space, calibration=calibration, adaptation=None)
+        # With one speaker there is nobody to tell apart, and the cosine serves.
+        if len({column for _, column in self._examples}) < 2:
+            return scorer
+        directions = np.concatenate([unit(scorer.space.place(rows, backend)) for rows, _ in self._examples])
+        labels = np.searchsorted(columns, [column for rows, column in self._examples for _ in rows])
+        return replace(scorer, classifier=_fitted_classifier(self._options, directions, labels))
+
+
+def _fitted_classifier(options: Options, directions: Floats, labels: Integers) -> Classifier:
+    with loading:
+        from fastspk.estimators.svm import FobosSVM
+
+    if options.classifier == "svm":
+        estimator = FobosSVM(
+            max_iter=_SVM_PASSES, tol=0, random_state=options.random_state, backend=options.backend
+        )
+    else:
+        estimator = copy.deepcopy(options.classifier)
+    estimator.fit(directions, labels)
+    if type(estimator) is not FobosSVM:
+        return OutsideClassifier(estimator, np.unique(labels))
+    linear = LinearClassifier(estimator.coef_, estimator.intercept_, estimator.classes_)
+    return Shortlist(linear) if options.classifier == "svm" else linear

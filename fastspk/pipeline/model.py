@@ -1,0 +1,46 @@
+"""A whole recognizer as one immutable value, which is what threads and workers share."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from fastspk.common.types import Floats
+from fastspk.embedding.embedder import Embedder
+from fastspk.frontend.speech import Speech
+from fastspk.pipeline.options import Options
+from fastspk.pipeline.stages import Stages
+from fastspk.scoring.gallery import Gallery
+
+
+@dataclass(frozen=True)
+class Model:
+    options: Options
+    stages: Stages
+    gallery: Gallery
+    background: Stages | None = None  # the user's own that it started from, for the next fit after a load
+
+    @classmethod
+    def empty(cls, options: Options, stages: Stages, background: Stages | None = None) -> Model:
+        """With nobody enrolled."""
+        voiceprints = {
+            name: scorer.voiceprints(scorer.no_totals(0), options.backend)
+            for name, scorer in stages.scorers.items()
+        }
+        return cls(options, stages, Gallery([], voiceprints), background)
+
+    @property
+    def embedder(self) -> Embedder:
+        return Embedder(self.stages.front_end, self.stages.branches, self.options.vad, self.options.backend)
+
+    @property
+    def reads_samples(self) -> bool:
+        return any(branch.pooler.reads_samples for branch in self.stages.branches.values())
+
+    def find_speech(self, samples: Floats) -> Speech:
+        """The speech in mono samples at 16 kHz. Too little raises NotEnoughSpeech."""
+        return self.stages.front_end.find_speech(
+            samples, self.options.backend, vad=self.options.vad, keep_samples=self.reads_samples
+        )
+
+    def with_gallery(self, gallery: Gallery) -> Model:
+        return replace(self, gallery=gallery)

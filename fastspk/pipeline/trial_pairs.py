@@ -1,0 +1,57 @@
+"""Scoring a list of (enrolment, test) pairs, with each clip read once."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+import numpy as np
+
+from fastspk.audio.sources import Audio
+from fastspk.common.types import Floats
+from fastspk.errors import AudioError
+from fastspk.formats.utterance import normal_name
+from fastspk.pipeline.clips import Clip, all_usable
+from fastspk.pipeline.enrol import gallery_of, total_clips
+from fastspk.pipeline.identify import JOB_CLIPS, score_clips
+from fastspk.pipeline.model import Model
+from fastspk.pipeline.workers import Workers
+from fastspk.scoring.gallery import Gallery
+
+
+def score_pairs(
+    model: Model, pairs: Sequence[tuple[str, str]], audio: Mapping[str, Audio], rate: float, workers: Workers
+) -> Floats:
+    """The score of each pair of keys in `audio`. The first of a pair may be an enrolled name."""
+    known = set(model.gallery.speakers)
+    claims = [name if (name := normal_name(key)) in known else key for key, _ in pairs]
+    positions = defaultdict(list)
+    for position, (_, test) in enumerate(pairs):
+        positions[test].append(position)
+    keys = sorted(set(claims) - known)
+    if missing := sorted({*keys, *positions} - audio.keys()):
+        raise ValueError(f"the trials name {len(missing)} unknown clips or speakers, such as {missing[0]!r}")
+
+    totals, _ = total_clips(model, [_clip(audio, key) for key in keys], range(len(keys)), workers)
+    model = model.with_gallery(Gallery.joined([model.gallery, gallery_of(model, keys, totals)]))
+    columns = {name: column for column, name in enumerate(model.gallery.speakers)}
+    tests = [(_clip(audio, test), [columns[claims[p]] for p in own]) for test, own in positions.items()]
+    rows = all_usable(workers.map(partial(_score_job, model, rate), tests, JOB_CLIPS))
+
+    scores = np.empty(len(pairs), np.float32)
+    for own, row in zip(positions.values(), rows, strict=True):
+        scores[own] = row
+    return scores
+
+
+def _clip(audio: Mapping[str, Audio], key: str) -> Clip:
+    return Clip(audio[key], key) if isinstance(audio[key], tuple) else Clip.of(audio[key])
+
+
+def _score_job(
+    model: Model, rate: float, tests: Sequence[tuple[Clip, list[int]]]
+) -> list[Floats | AudioError]:
+    outcomes = [
+        score_clips(model.with_gallery(model.gallery.take(columns)), rate, [clip])[0]
+        for clip, columns in tests
+    ]
+    return [outcome if isinstance(outcome, AudioError) else outcome.ratios for outcome in outcomes]

@@ -1,0 +1,127 @@
+"""Clips against enrolled speakers: which scorer takes each trial, and what it makes of it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from fastspk.common.types import Floats, Integers, Mask
+from fastspk.embedding.embedder import Embeddings
+from fastspk.frontend.bandwidth import NARROW, WIDE, bandwidth_of
+from fastspk.frontend.speech import Speech
+from fastspk.pipeline.model import Model
+from fastspk.scoring.calibration import Conditions
+
+
+class EmbeddedGroup(NamedTuple):
+    """Clips of one bandwidth, embedded for the scorers that their trials go to."""
+
+    rows: Integers  # among all the clips
+    embeddings: Embeddings
+    speakers: dict[str, Mask]  # by the scorer's name
+
+
+class RawScores(NamedTuple):
+    """One scorer's trials."""
+
+    scorer: str
+    rows: Integers
+    columns: Integers | slice
+    values: Floats  # (rows, columns)
+    conditions: Conditions
+
+
+class Scores(NamedTuple):
+    """(clips, speakers) natural log-likelihood ratios, and what each has to reach."""
+
+    ratios: Floats
+    thresholds: Floats
+
+
+def scorers_for(model: Model, bandwidth: str) -> list[str]:
+    """The names of the scorers that can read speech of this bandwidth."""
+    return [name for name, scorer in model.stages.scorers.items() if scorer.bandwidth in (bandwidth, NARROW)]
+
+
+def embed_for(model: Model, speech: Sequence[Speech], scorers: Sequence[str]) -> Embeddings:
+    """Through every branch that the named scorers need."""
+    chosen = [model.stages.scorers[name] for name in scorers]
+    branches = [name for scorer in chosen for name in scorer.branch_names]
+    return model.embedder.embed(
+        speech, branches, [name for scorer in chosen for name in scorer.framed_branches]
+    )
+
+
+def by_bandwidth(speech: Sequence[Speech]) -> dict[str, Integers]:
+    """The indices of the clips of each bandwidth that any has."""
+    bandwidths = [bandwidth_of(clip.power) for clip in speech]
+    return {
+        each: np.flatnonzero([own == each for own in bandwidths])
+        for each in (WIDE, NARROW)
+        if each in bandwidths
+    }
+
+
+def speakers_by_scorer(model: Model, bandwidth: str) -> dict[str, Mask]:
+    """For a clip of this bandwidth, each speaker goes to the first scorer that both can use."""
+    needed = np.minimum(model.stages.wide_share * model.gallery.seconds, model.stages.ample_seconds)
+    waiting = np.ones(len(needed), bool)
+    speakers = {}
+    for name in scorers_for(model, bandwidth):
+        taken = waiting & (model.gallery.voiceprints[name].seconds >= needed)
+        if taken.any():
+            speakers[name] = taken
+            waiting = waiting & ~taken
+    return speakers
+
+
+def embed_trials(
+    model: Model, speech: Sequence[Speech], groups: dict[str, Integers] | None = None
+) -> list[EmbeddedGroup]:
+    """The clips' embeddings. Their bandwidths are found unless `groups` gives them."""
+    embedded = []
+    for bandwidth, rows in (groups or by_bandwidth(speech)).items():
+        speakers = speakers_by_scorer(model, bandwidth)
+        embeddings = embed_for(model, [speech[row] for row in rows.tolist()], list(speakers))
+        embedded.append(EmbeddedGroup(rows, embeddings, speakers))
+    return embedded
+
+
+def raw_scores(model: Model, groups: Sequence[EmbeddedGroup]) -> Iterator[RawScores]:
+    """Every trial's score before calibration."""
+    for rows, embeddings, speakers in groups:
+        for name, taken in speakers.items():
+            scorer = model.stages.scorers[name]
+            voiceprints = model.gallery.voiceprints[name]
+            columns = taken.nonzero()[0]
+            # Copying most of a large gallery would cost more than scoring all of it.
+            if 2 * len(columns) < len(taken) and not model.options.classifier_needs_everyone:
+                yield RawScores(
+                    name,
+                    rows,
+                    columns,
+                    *scorer.score(embeddings, voiceprints.take(columns), model.options.backend),
+                )
+                continue
+            values, conditions = scorer.score(embeddings, voiceprints, model.options.backend)
+            if len(columns) == len(taken):
+                yield RawScores(name, rows, slice(None), values, conditions)
+            else:
+                own = {
+                    key: each[:, columns] if each.shape[1] > 1 else each for key, each in conditions.items()
+                }
+                yield RawScores(name, rows, columns, values[:, columns], own)
+
+
+def score_trials(model: Model, groups: Sequence[EmbeddedGroup], rate: float) -> Scores:
+    """Calibrated scores, with the thresholds that a share `rate` of impostors reach."""
+    shape = sum(len(group.rows) for group in groups), len(model.gallery.speakers)
+    scores = Scores(np.empty(shape, np.float32), np.empty(shape, np.float32))
+    for name, rows, columns, values, conditions in raw_scores(model, groups):
+        calibration = model.stages.scorers[name].calibration
+        cells = rows if isinstance(columns, slice) else (rows[:, None], columns)
+        scores.ratios[cells] = calibration.ratios(calibration.depths(values, conditions), conditions)
+        scores.thresholds[cells] = calibration.ratios(float(calibration.depth_of(rate)), conditions)
+    return scores

@@ -1,0 +1,96 @@
+"""Maps over batches, in this thread, in a pool of threads or on any executor."""
+
+from __future__ import annotations
+
+import numbers
+import os
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
+
+from fastspk.common.batching import batched
+from fastspk.common.forks import loading
+from fastspk.errors import AudioError
+from fastspk.pipeline.clips import Clip
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor, Future
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+# Called with a number of clips each time that so many more are done.
+Progress: TypeAlias = Callable[[int], object]
+# Batches that an outside executor holds at a time. Its size is unknown, so this must fill a cluster.
+_EXECUTOR_WINDOW = 128
+
+
+@dataclass(frozen=True)
+class Workers:
+    n_jobs: int | None = None
+    executor: Executor | None = None
+    progress: Progress | None = None
+
+    def map(
+        self, job: Callable[[Sequence[Item]], list[Result]], items: Sequence[Item], size: int
+    ) -> Iterator[Result]:
+        """Each item's result, in order. The batches, and so the results, do not depend on the workers."""
+        for results in self.each(job, list(batched(items, size))):
+            if self.progress:
+                self.progress(len(results))
+            yield from results
+
+    def map_clips(
+        self, job: Callable[[Sequence[Clip]], list[Result | AudioError]], clips: Sequence[Clip], size: int
+    ) -> Iterator[Result | AudioError]:
+        """As `map`. If a job raises an AudioError, as an outside encoder can,
+        its clips are done one by one.
+        """
+        return self.map(partial(_isolating_errors, job), clips, size)
+
+    def _threads(self) -> int:
+        n_jobs = 1 if self.n_jobs is None else self.n_jobs
+        if not isinstance(n_jobs, numbers.Integral) or n_jobs == 0:
+            raise ValueError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}")
+        return n_jobs if n_jobs > 0 else max((os.cpu_count() or 1) + 1 + n_jobs, 1)
+
+    def each(self, job: Callable[[Item], Result], batches: Sequence[Item]) -> Iterator[Result]:
+        """The result of one job for each batch, in order."""
+        threads = min(self._threads(), len(batches))
+        if self.executor is None and threads <= 1:
+            yield from map(job, batches)
+            return
+        with loading:
+            from concurrent.futures import ThreadPoolExecutor
+
+        pending: deque[Future[Result]] = deque()
+        executor, interrupted = self.executor or ThreadPoolExecutor(threads), False
+        window = _EXECUTOR_WINDOW if self.executor else 2 * threads
+        try:
+            for batch in batches:
+                pending.append(executor.submit(job, batch))
+                if len(pending) >= window:
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
+        except KeyboardInterrupt:
+            interrupted = True
+            raise
+        finally:
+            for future in pending:
+                future.cancel()
+            if self.executor is None:
+                # A job that has begun cannot be stopped, and training takes minutes.
+                executor.shutdown(wait=not interrupted)
+
+
+def _isolating_errors(
+    job: Callable[[Sequence[Clip]], list[Result | AudioError]], clips: Sequence[Clip]
+) -> list[Result | AudioError]:
+    try:
+        return job(clips)
+    except AudioError as error:
+        if len(clips) == 1:
+            return [clips[0].blamed(error)]
+    return [outcome for clip in clips for outcome in _isolating_errors(job, [clip])]

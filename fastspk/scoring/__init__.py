@@ -1,0 +1,1 @@
+"""From vectors to calibrated scores against the enrolled speakers."""

@@ -1,0 +1,129 @@
+"""From a scorer's raw scores to log-likelihood ratios, and from a false-accept rate to a threshold."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from fastspk.common.types import Floats, Mask
+
+# What is known of some trials, by name. The arrays broadcast against the scores.
+Conditions: TypeAlias = Mapping[str, Floats]
+# A linear function of the conditions: a coefficient for each of some, and CONSTANT.
+Terms: TypeAlias = dict[str, float]
+CONSTANT = "constant"
+
+# A refit takes the standing calibration to be worth this many impostor trials, and this many of all kinds.
+_TAIL_PRIOR = 100
+_RATIO_PRIOR = 20
+_NEWTON_STEPS = 25
+_LEAST_SCALE = 1e-6
+
+
+def _value(terms: Terms, conditions: Conditions) -> Any:
+    parts = [coefficient * conditions[name] for name, coefficient in terms.items() if name != CONSTANT]
+    # The small arrays first, so that few sums have the size of all the trials.
+    return sum(sorted(parts, key=lambda part: (part.size, part.shape)), terms[CONSTANT])
+
+
+def _plus(terms: Terms, **changes: float) -> Terms:
+    return terms | {name: terms.get(name, 0.0) + float(change) for name, change in changes.items()}
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """A score's depth in the impostors' tail is (score - location) / scale, and
+    its ratio slope * depth + offset.
+
+    The tail is a Weibull's: a share p of impostors lie deeper than (-ln p) ** tail_shape.
+    """
+
+    location: Terms
+    scale: Terms
+    slope: Terms
+    offset: Terms
+    tail_shape: float = 0.8
+    # A length enters as ln(seconds / usual), and changes nothing more outside the least and the most.
+    least_seconds: float = 0.5
+    usual_seconds: float = 3.0
+    most_seconds: float = 12.0
+
+    def length(self, seconds: Floats) -> Floats:
+        bounded = np.minimum(np.maximum(seconds, self.least_seconds), self.most_seconds)
+        return np.log(bounded / self.usual_seconds, dtype=np.float32)
+
+    def depths(self, scores: Floats, conditions: Conditions) -> Floats:
+        return (scores - _value(self.location, conditions)) / _value(self.scale, conditions)
+
+    def ratios(self, depths: Floats | float, conditions: Conditions) -> Floats:
+        """Natural log-likelihood ratios."""
+        return _value(self.slope, conditions) * depths + _value(self.offset, conditions)
+
+    def depth_of(self, rate: Any) -> Any:
+        """The depth that this share of impostors reach."""
+        return (-np.log(rate)) ** self.tail_shape
+
+    def towards(self, other: Calibration, share: float) -> Calibration:
+        """This share of the way to another."""
+
+        def mixed(mine: Terms, theirs: Terms) -> Terms:
+            return _plus(
+                mine, **{name: share * (theirs.get(name, 0) - mine.get(name, 0)) for name in mine | theirs}
+            )
+
+        parts = ("location", "scale", "slope", "offset")
+        changes: dict[str, Any] = {part: mixed(getattr(self, part), getattr(other, part)) for part in parts}
+        return replace(self, **changes)
+
+    def with_tail(self, depths: Floats, *, prior: int = _TAIL_PRIOR) -> Calibration:
+        """With the tail moved to fit some impostors' depths, against a prior worth so many trials."""
+        if not len(depths):
+            return self
+        rates = np.geomspace(0.3, np.clip(3 / len(depths), 1e-4, 0.1), 20)
+        stretch, shift = np.polyfit(self.depth_of(rates), np.quantile(depths, 1 - rates), 1)
+        trust = len(depths) / (len(depths) + prior)
+        factor = max(1 + trust * float(stretch - 1), _LEAST_SCALE)
+        return replace(
+            self,
+            location=_plus(
+                self.location, **{name: trust * shift * value for name, value in self.scale.items()}
+            ),
+            scale={name: factor * value for name, value in self.scale.items()},
+        )
+
+    def refitted(self, scores: Floats, is_target: Mask, conditions: Conditions) -> Calibration:
+        """Fitted to trials, as far as their number warrants. Each array has an entry for each trial."""
+        fitted = self.with_tail(self.depths(scores, conditions)[~is_target])
+        if is_target.all() or not is_target.any():
+            return fitted
+        depths = fitted.depths(scores, conditions)
+        terms = np.column_stack([depths, np.ones(len(depths)), conditions["length"]])
+        slope, offset, length = _logistic_change(fitted.ratios(depths, conditions), terms, is_target)
+        fitted = replace(
+            fitted,
+            slope=_plus(self.slope, constant=slope),
+            offset=_plus(self.offset, constant=offset, length=length),
+        )
+        if fitted.slope[CONSTANT] <= 0:
+            raise ValueError("the clips score lower under their own names than under others: check the names")
+        return fitted
+
+
+def _logistic_change(ratios: Floats, terms: Floats, is_target: Mask) -> Floats:
+    """The coefficients of the terms that are best added to the ratios, by Newton's method."""
+    targets = np.count_nonzero(is_target)
+    impostors = len(is_target) - targets
+    # Both kinds of trial weigh the same, so that the log-odds are likelihood ratios.
+    weights = min(targets, impostors) / np.where(is_target, targets, impostors)
+    stiffness = _RATIO_PRIOR * np.diag([1, 0.1, 0.1])
+    change = np.zeros(terms.shape[1])
+    for _ in range(_NEWTON_STEPS):
+        belief = (1 + np.tanh((ratios + terms @ change) / 2)) / 2
+        gradient = terms.T @ (weights * (belief - is_target)) + stiffness @ change
+        hessian = (terms.T * (weights * belief * (1 - belief))) @ terms + stiffness
+        step = np.linalg.solve(hessian, gradient)
+        change -= step / max(np.abs(step).max(), 1)
+    return change

@@ -1,0 +1,51 @@
+"""What one scorer keeps of enrolled speakers."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fastspk.common.types import Floats, Integers
+from fastspk.embedding.quantised import Quantised
+
+
+class Totals(NamedTuple):
+    """Sums over enrolment speech, with a row for each speaker or clip."""
+
+    seconds: Floats
+    embeddings: Floats  # each weighted by its seconds
+    traits: Floats  # likewise; see `Scorer.traits`
+    statistics: Floats  # of the mixtures, for the GMM classifier; otherwise there are no columns
+
+    def take(self, rows: Integers | slice) -> Totals:
+        return Totals(*(array[rows] for array in self))
+
+    def add(self, other: Totals, row: int) -> None:
+        """Add the one row of `other` to a row, in place."""
+        for mine, theirs in zip(self, other, strict=True):
+            mine[row] += theirs[0]
+
+
+class Voiceprints(NamedTuple):
+    """Every array has a row for each speaker. One with no speech that the scorer can read has 0 seconds."""
+
+    seconds: Floats
+    codes: Integers  # with `scales`, the direction of the summed embeddings
+    scales: Floats
+    norms: Floats  # of those sums, so that more speech can be added
+    cohort_means: Floats
+    cohort_deviations: Floats
+    traits: Floats  # the mean over the speech
+    statistics: Floats
+
+    @property
+    def directions(self) -> Quantised:
+        return Quantised(self.codes, self.scales)
+
+    def take(self, rows: Integers | slice | list[int]) -> Voiceprints:
+        return Voiceprints._make(array[rows] for array in self)
+
+    @classmethod
+    def stack(cls, parts: list[Voiceprints]) -> Voiceprints:
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))

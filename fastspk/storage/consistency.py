@@ -1,0 +1,77 @@
+"""Checks that the records of a file fit one another, so that a bad file fails as it loads and not later."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from fastspk.frontend.bandwidth import NARROW, WIDE
+from fastspk.frontend.spectrum import BANDS, FFT_SIZE, WINDOW
+from fastspk.frontend.speech import Speech
+from fastspk.pipeline.model import Model
+from fastspk.pipeline.options import Options
+from fastspk.pipeline.stages import Stages
+from fastspk.pipeline.trials import embed_for
+from fastspk.storage.fields import Malformed
+
+# A second of noise.
+_PROBE_SAMPLES = 16000
+
+
+def _require(holds: object, where: str, problem: str) -> None:
+    if not holds:
+        raise Malformed(where, problem)
+
+
+@contextmanager
+def _trying(where: str) -> Iterator[None]:
+    try:
+        with np.errstate(all="ignore"):
+            yield
+    except (ValueError, LookupError) as error:
+        raise Malformed(where, f"does not fit the rest: {error}") from None
+
+
+def check_model(model: Model) -> None:
+    """Beyond a few plain rules, a moment of noise is put through each scorer."""
+    stages, gallery, backend = model.stages, model.gallery, model.options.backend
+    front_end = stages.front_end
+    shapes = front_end.window.shape, front_end.filters.shape
+    _require(
+        shapes == ((WINDOW,), (BANDS, FFT_SIZE // 2 + 1)), "front_end", "has a filter bank of another size"
+    )
+    bandwidths = {scorer.bandwidth for scorer in stages.scorers.values()}
+    _require(
+        NARROW in bandwidths and bandwidths <= {WIDE, NARROW}, "scorers", "must cover narrow-band speech"
+    )
+    _require(
+        gallery.voiceprints.keys() == stages.scorers.keys(), "voiceprints", "must be those of the scorers"
+    )
+    _require(len(set(gallery.speakers)) == len(gallery.speakers), "speakers", "must all differ")
+
+    samples = np.sin(np.arange(_PROBE_SAMPLES, dtype=np.float32) ** 2)
+    noise = Speech(front_end.spectrogram(samples, backend), samples)
+    for name, scorer in stages.scorers.items():
+        voiceprints = gallery.voiceprints[name]
+        _require(
+            len(voiceprints.seconds) == len(gallery.speakers),
+            f"voiceprints/{name}",
+            "must have every speaker",
+        )
+        _require(
+            scorer.space.cohort.codes.shape[1] == scorer.dimensions,
+            f"scorers/{name}",
+            "has a cohort of another size",
+        )
+        with _trying(f"scorers/{name}"):
+            # A classifier of all speakers has no scores for a part of them.
+            some = voiceprints if model.options.classifier_needs_everyone else voiceprints.take(slice(1))
+            scores, conditions = scorer.score(embed_for(model, [noise], [name]), some, backend)
+            for calibration in [scorer.calibration] + [a.calibration for a in [scorer.adaptation] if a]:
+                calibration.ratios(calibration.depths(scores, conditions), conditions)
+
+
+def check_background(stages: Stages) -> None:
+    with _trying("scorers"):
+        model = Model.empty(Options(), stages)
+    check_model(model)
