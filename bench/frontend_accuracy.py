@@ -11,10 +11,11 @@ import soundfile
 import webrtcvad
 from scipy import ndimage
 
+from fastspk import vad
 from fastspk.common.types import Floats, Mask
 from fastspk.frontend.pitch import pitch
 from fastspk.frontend.spectrum import HOP, RATE
-from fastspk.frontend.vad import vad
+from fastspk.frontend.vad import speech_trace
 
 SETS = ("short", "learners", "sessions", "crowd")
 NOISES = ("white", "cafe", "street", "train")
@@ -85,6 +86,12 @@ def ours(samples: Floats, method: str) -> Mask:
     return np.searchsorted(np.ravel(vad((samples, RATE), method=method)), middles) % 2 == 1
 
 
+def first_stage(samples: Floats) -> Mask:
+    # A frame's middle lies in the second of the 10 ms that it covers.
+    speech = speech_trace(samples).speech
+    return np.pad(speech, (1, len(samples) // HOP - len(speech) - 1), "edge")
+
+
 def print_header(*names: str) -> None:
     print("\n| " + " | ".join(names) + " |\n|---|" + "--:|" * (len(names) - 1))
 
@@ -96,10 +103,24 @@ def print_row(name: str, *cells: str) -> None:
 def vad_table(speech: Path, count: int) -> None:
     detectors = [partial(ours, method="tracking"), partial(ours, method="paper")]
     detectors += [partial(webrtc, mode=mode) for mode in range(4)]
-    print_header("frames wrong", "fastspk", "the paper's form", "WebRTC, best mode")
+    print_header(
+        "frames wrong",
+        "fastspk",
+        "the paper's form",
+        "WebRTC, best mode",
+        "speech missed",
+        "without the check",
+    )
     for name, labelled in conditions(speech, count):
         errors = [np.mean([np.mean(detect(x) != truth) for x, truth in labelled]) for detect in detectors]
-        print_row(name, *(f"{error:.1%}" for error in (*errors[:2], min(errors[2:]))))
+        missed = [
+            np.mean([np.mean(~detect(x)[truth]) for x, truth in labelled])
+            for detect in (detectors[0], first_stage)
+        ]
+        print_row(name, *(f"{error:.1%}" for error in (*errors[:2], min(errors[2:]), *missed)))
+    sounds = [soundfile.read(file, dtype="float32")[0] for file in (speech / "nonspeech").glob("*.opus")]
+    heard = [np.concatenate(list(map(detect, sounds))).mean() for detect in (detectors[0], first_stage)]
+    print(f"\nother sounds taken for speech: {heard[0]:.1%}, and {heard[1]:.1%} without the check")
 
 
 def pitch_tracks(samples: Floats) -> Floats:

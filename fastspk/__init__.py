@@ -13,6 +13,7 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from fastspk import evaluation, kernels, reference
     from fastspk.audio.sources import Segment
+    from fastspk.detection import vad
     from fastspk.diarization.stream import Stream
     from fastspk.errors import (
         AudioError,
@@ -35,7 +36,6 @@ if TYPE_CHECKING:
     from fastspk.estimators.svm import FobosSVM
     from fastspk.frontend.mfcc import mfcc
     from fastspk.frontend.pitch import Pitch, pitch
-    from fastspk.frontend.vad import vad
     from fastspk.recognizer import Recognizer, load
     from fastspk.results import CalibrationReport, Candidate, Match, Turn, Verdict
     from fastspk.storage.files import Background
@@ -81,6 +81,7 @@ __all__ = [
 _SUBMODULES = ("evaluation", "kernels", "reference")
 _EXPORTS = {
     "audio.sources": "Segment",
+    "detection": "vad",
     "diarization.stream": "Stream",
     "errors": "AudioError ConvergenceError EnrollmentWarning ModelFileError NotEnoughSpeech UnknownSpeaker",
     "estimators.mixture": "GaussianMixture",
@@ -90,7 +91,6 @@ _EXPORTS = {
     "estimators.svm": "FobosSVM",
     "frontend.mfcc": "mfcc",
     "frontend.pitch": "Pitch pitch",
-    "frontend.vad": "vad",
     "recognizer": "Recognizer load",
     "results": "CalibrationReport Candidate Match Turn Verdict",
     "storage.files": "Background",

@@ -22,7 +22,7 @@ def log_spectra(
     power: Floats, lengths: Integers, gains: Floats, loud: float
 ) -> tuple[Floats, Floats, Floats]: ...
 def cepstra(
-    spectra: Floats, lengths: Integers, frames: Integers, transform: Floats, slopes: int
+    spectra: Floats, lengths: Integers, frames: Integers, transform: Floats, deltas: int
 ) -> Floats: ...
 def network_pool(
     spectra: Floats, lengths: Integers, loud: Mask, layers: list[tuple[Floats, Floats]]

@@ -9,6 +9,10 @@ class NotEnoughSpeech(AudioError):
     """A clip with too little speech to say anything about its speaker."""
 
 
+class OtherSound(NotEnoughSpeech):
+    """A clip of music, knocks or the like. An enrolment goes on without it if the speaker has other clips."""
+
+
 class UnknownSpeaker(KeyError, ValueError):
     """A name that is not enrolled."""
 

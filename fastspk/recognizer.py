@@ -21,9 +21,9 @@ from fastspk.embedding.encoder import Encoder
 from fastspk.errors import AudioError
 from fastspk.estimators.base import Estimator
 from fastspk.formats.corpus import normal_name
-from fastspk.pipeline.advice import advise
+from fastspk.pipeline.advice import advise, advise_on_more_speech
 from fastspk.pipeline.clips import Clip, all_usable, labelled_clips, named_clips
-from fastspk.pipeline.enrol import total_clips, with_speech
+from fastspk.pipeline.enrol import gallery_of, total_clips, with_speech
 from fastspk.pipeline.fit import fit
 from fastspk.pipeline.identify import JOB_CLIPS, embed, identify, score_clips
 from fastspk.pipeline.model import Model
@@ -182,9 +182,13 @@ class Recognizer(Estimator):
                 model = self._fitted(clips, [name] * len(clips), workers)
                 totals = None
             else:
-                totals, clipped = total_clips(model, clips, [0] * len(clips), workers)
+                totals, clipped, left_out = total_clips(model, clips, workers, one_speaker=True)
+                if name in model.gallery.speakers:
+                    advise_on_more_speech(
+                        model, name, gallery_of(model, [clip.name for clip in clips], totals)
+                    )
                 grown = with_speech(model, name, totals)
-                advise(grown, grown.gallery.only(name), clipped)
+                advise(grown, grown.gallery.only(name), clipped, left_out)
             with swapping:
                 now = self._model
                 if now is seen:
@@ -356,8 +360,9 @@ class Recognizer(Estimator):
         """
         model = self._trained()
         rows = all_usable(self._map(partial(embed, model), clips, executor, progress))
-        dimensions = sum(scorer.dimensions for scorer in model.stages.scorers.values())
-        return np.array(rows, np.float32).reshape(-1, dimensions)
+        return np.array(rows, np.float32).reshape(
+            -1, sum(scorer.dimensions for scorer in model.stages.main_scorers.values())
+        )
 
     def score_trials(
         self,
@@ -466,9 +471,11 @@ class Recognizer(Estimator):
         )
         stages = self._background().stages
         own = None if self.background is None else stages
-        return Model.empty(
-            options, stages if self.projection == "klda" else stages.without_projections(), own
-        )
+        if options.needs_guard:
+            stages = stages.guarding(
+                stages.scorers if self.projection == "klda" else stages.scorers_without_projections()
+            )
+        return Model.empty(options, stages, own)
 
     def _fitted(
         self,
@@ -524,6 +531,11 @@ class Recognizer(Estimator):
     @staticmethod
     def _one(job: Callable[[Sequence[Clip]], list[Result | AudioError]], audio: Audio) -> Result:
         return all_usable(Workers().map_clips(job, [Clip.of(audio)], 1))[0]
+
+
+def snapshot(recognizer: Recognizer) -> tuple[Model, float]:
+    """Its model as it is now, and its false-accept rate, for code that needs more than its answers."""
+    return recognizer._enrolled(), recognizer._rate()
 
 
 def load(path: File, *, encoder: Encoder | None = None) -> Recognizer:

@@ -32,12 +32,20 @@ class Verdict:
 
 
 class Turn(NamedTuple):
-    """One person's segment of a recording, in seconds from its start."""
+    """What one person says before another speaks or all pause, in seconds from its start."""
 
     start: float
     end: float
     speaker: str | None  # None for a stranger
     score: float  # of the best enrolled candidate
+
+
+class Duplicate(NamedTuple):
+    """Two enrolled names that seem to be one person's."""
+
+    name: str
+    other: str
+    score: float
 
 
 @dataclass(frozen=True)

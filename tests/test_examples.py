@@ -1,5 +1,6 @@
 """The programs in examples/, and the Python and the commands in the manual, all run."""
 
+import doctest
 import json
 import re
 import shlex
@@ -12,6 +13,7 @@ import numpy as np
 import pytest
 import soundfile
 
+import fastspk.recognizer
 from fastspk.cli import main
 
 ROOT = Path(__file__).parents[1]
@@ -80,3 +82,17 @@ def test_the_commands_in_a_page_succeed(page, folder):
     assert commands
     for command in commands:
         assert main(shlex.split(command, comments=True)) == 0, command
+
+
+DOCSTRINGS = [
+    test
+    for module in (fastspk.recognizer, fastspk.diarization.stream)
+    for test in doctest.DocTestFinder().find(module)
+    if test.examples
+]
+
+
+@pytest.mark.parametrize("test", DOCSTRINGS, ids=lambda test: test.name)
+def test_the_example_in_a_docstring_is_right(test, folder):
+    test.globs["recognizer"] = fastspk.Recognizer().fit("voices/")
+    assert not doctest.DocTestRunner().run(test).failed

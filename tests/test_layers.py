@@ -9,10 +9,19 @@ PACKAGE = Path(__file__).parents[1] / "fastspk"
 # Each may import from those before it. Only `common.backends` names the two sets of kernels.
 LAYERS = [
     *("errors", "results", "common", "audio", "formats", "frontend", "estimators", "embedding", "scoring"),
-    *("pipeline", "diarization", "storage", "training", "recognizer", "evaluation", "cli", "__main__"),
+    *(
+        "pipeline",
+        "diarization",
+        "storage",
+        "detection",
+        "training",
+        "recognizer",
+        "evaluation",
+        "cli",
+        "__main__",
+    ),
 ]
 ALLOWED = {layer: set(LAYERS[: index + 1]) for index, layer in enumerate(LAYERS)} | {
-    "training": {*LAYERS[: LAYERS.index("recognizer")], "reference"},
     "kernels": {"errors", "common", "kernels", "_core"},
     "reference": {"errors", "common", "reference"},
 }

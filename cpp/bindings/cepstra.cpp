@@ -17,8 +17,8 @@ py::tuple logs(const Array<T>& power, const Array<std::int64_t>& lengths, const 
 
 template <typename T>
 Array<T> coefficients(const Array<T>& spectra, const Array<std::int64_t>& lengths,
-                      const Array<std::int64_t>& frames, const Array<T>& transform, Index slopes) {
-  const auto [array, out] = new_matrix<T>(frames.size(), transform.shape(1) + slopes);
+                      const Array<std::int64_t>& frames, const Array<T>& transform, Index deltas) {
+  const auto [array, out] = new_matrix<T>(frames.size(), transform.shape(1) + deltas);
   without_gil(cepstra<T>, matrix(spectra), span(lengths), span(frames), matrix(transform), out);
   return array;
 }
@@ -28,7 +28,7 @@ Array<T> coefficients(const Array<T>& spectra, const Array<std::int64_t>& length
 void bind_cepstra(py::module_& module) {
   define(module, "log_spectra", logs<float>, logs<double>, "power", "lengths", "gains", "loud");
   define(module, "cepstra", coefficients<float>, coefficients<double>, "spectra", "lengths", "frames",
-         "transform", "slopes");
+         "transform", "deltas");
 }
 
 }  // namespace fastspk::python

@@ -19,6 +19,8 @@ from fastspk.errors import AudioError
 # Only containers that hold their own audio. Playlists and the like name other files and URLs.
 _CONTAINERS = "aac,ac3,aiff,amr,asf,avi,caf,flac,flv,matroska,mov,mp3,mpeg,mpegts,nistsphere,ogg,shn,wav,wv"
 _OPTIONS = {"format_whitelist": _CONTAINERS, "protocol_whitelist": "none"}
+# Before version 19, which Python 3.10 cannot have, PyAV refuses a file whose tags are not UTF-8.
+_ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
 # Others may guess their length from a bit rate.
 _EXACT_LENGTHS = ("mov", "matroska", "ogg")
 # Timestamps are rounded, so a smaller gap is none. A larger one than the most is a fault of the clock.
@@ -44,10 +46,11 @@ class CompressedRecording:
 
     def __init__(self, file: Window, head: bytes) -> None:
         try:
-            self._container = av.open(file, "r", container_options=_OPTIONS, metadata_errors="ignore")
+            self._container = av.open(file, "r", container_options=_OPTIONS, **_ANY_TAGS)
         except av.FFmpegError as error:
             raise AudioError("not audio in a format that can be read, or damaged or cut short") from error
-        self._size, self._head = file.size, head
+        self._size = file.size
+        self._head = head
         tracks, kind = self._container.streams.audio, self._container.format.name
         self._track = tracks[0] if tracks else None
         self._is_mp3 = kind == "mp3"
@@ -63,8 +66,8 @@ class CompressedRecording:
         try:
             parts = self._parts(start, stop)
             for (rate, _), alike in groupby(parts, lambda part: (part.rate, part.frames.shape[1])):
-                for run in batched((part.frames for part in alike), BLOCK_FRAMES, len):
-                    yield Block(as_floats(np.concatenate(run)), rate)
+                for batch in batched((part.frames for part in alike), BLOCK_FRAMES, len):
+                    yield Block(as_floats(np.concatenate(batch)), rate)
         except av.FFmpegError as error:
             raise AudioError(f"the file is damaged or cut short ({error.strerror})") from error
         return min(self._position, stop)
@@ -81,7 +84,8 @@ class CompressedRecording:
 
     def _continuous(self, start: float) -> Iterator[Block]:
         """Sound with no gaps, from `_position` on, which is at or before `start`."""
-        track, packets = self._checked_track(), self._packets()
+        track = self._checked_track()
+        packets = self._packets()
         if (first := next(packets, None)) is None:
             return
         # Sound may start after the picture, and times are those that a player shows.
@@ -109,7 +113,7 @@ class CompressedRecording:
         if self._track.codec_context is None:
             hint = "; convert it with sph2pipe" if self._head.startswith(b"NIST") else ""
             raise AudioError(f"the sound is in a codec that cannot be read{hint}")
-        claimed = int(self._claimed_seconds * (self._track.bit_rate or 0) / 8)
+        claimed = int(self._claimed_seconds * (self._track.codec_context.bit_rate or 0) / 8)
         if self._is_mp3 and self._size < _MP3_TOLERANCE * claimed:
             raise AudioError(f"the file is cut short: it has {self._size:,} of about {claimed:,} bytes")
         for stream in self._container.streams:

@@ -18,7 +18,8 @@ MAX_CHANNELS = 64
 BLOCK_FRAMES = 1 << 16
 
 # A peak in this range is left alone: from one step of 16-bit audio to the overshoot of a float mix.
-QUIETEST_PEAK, LOUDEST_PEAK = 2.0**-15, 16.0
+QUIETEST_PEAK = 2.0**-15
+LOUDEST_PEAK = 16.0
 # A stream's peak is not known ahead. Up to this, its float32 power spectra stay finite.
 _LOUDEST_STREAM = 2.0**32
 

@@ -47,7 +47,9 @@ def _joined_blocks(file: Window, start: float, stop: float, limit: float) -> Ite
         seconds = yield from _blocks(file.part(0, following), head, start, stop, limit)
         if following is None or seconds >= stop:
             return
-        file, start, stop = file.part(following), max(start - seconds, 0), stop - seconds
+        file = file.part(following)
+        start = max(start - seconds, 0)
+        stop = stop - seconds
 
 
 def _blocks(

@@ -16,7 +16,8 @@ _OGG_START = b"OggS\0\2" + bytes(8)
 # The marker, and the header of a STREAMINFO block that is not the last one.
 _FLAC_START = b"fLaC\0\0\0\x22"
 _SPHERE_SIZES = (rb"NIST_1A\s+", rb"sample_count -i ", rb"channel_count -i ", rb"sample_n_bytes -(?:i|s1) ")
-_ASF, _ASF_PROPERTIES = b"0&\xb2u", bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
+_ASF = b"0&\xb2u"
+_ASF_PROPERTIES = bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365")
 _MATROSKA, _MATROSKA_SEGMENT = b"\x1aE\xdf\xa3", b"\x18S\x80g"
 # A fragmented MP4 has two boxes every few seconds, so a day's recording has fewer.
 _MOST_BOXES = 200_000
@@ -66,7 +67,8 @@ def next_recording(file: Window, head: bytes, claimed: int) -> int | None:
 
 def _occurrences(file: Window, pattern: bytes, start: int) -> Iterator[int]:
     for offset in range(start, file.size, _SEARCH_BYTES):
-        data, found = file.at(offset, _SEARCH_BYTES + len(pattern) - 1), -1
+        data = file.at(offset, _SEARCH_BYTES + len(pattern) - 1)
+        found = -1
         while (found := data.find(pattern, found + 1)) >= 0:
             yield offset + found
 

@@ -69,7 +69,7 @@ class LosslessRecording:
 
 
 def _has_index(decoder: _SoundFile, file: Window, head: bytes) -> bool:
-    """`ffmpeg -c copy` gives an excerpt of a FLAC the length and the frame numbers of the original."""
+    """`ffmpeg -c copy` gives a part of a FLAC the length and the frame numbers of the original."""
     if decoder.frames == _UNKNOWN_LENGTH:
         return False
     if decoder.format != "FLAC" or _FFMPEG not in head:

@@ -24,7 +24,8 @@ def pipe_blocks(stream: IO[bytes], sample_rate: int | None = None) -> tuple[int,
     """
     head = wav.read_up_to(stream, wav.MAGIC_BYTES)
     if wav.is_wav(head):
-        header, head = wav.read_header(stream), b""
+        header = wav.read_header(stream)
+        head = b""
     elif head.startswith(_OTHER_FORMATS) or head[4:8] == b"ftyp":
         raise AudioError("a pipe must hold WAV or raw samples; convert with: ffmpeg -i FILE -f wav -")
     elif sample_rate is None:

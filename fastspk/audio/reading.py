@@ -81,7 +81,8 @@ def _is_ready(samples: Any, rate: Any) -> bool:
 def _array_blocks(samples: Any, rate: Any, start: float, stop: float, limit: float) -> Iterator[Block]:
     if isinstance(samples, Real):
         raise AudioError("a pair is (samples, sample_rate), in that order")
-    rate, frames = checked_rate(rate), as_frames(samples)
+    rate = checked_rate(rate)
+    frames = as_frames(samples)
     frames = frames.T if 0 < len(frames) < frames.shape[1] else frames
     first, last = (round(min(time * rate, len(frames) if frames.size else 0)) for time in (start, stop))
     check_length((last - first) / rate, limit)
@@ -118,7 +119,8 @@ def _named_blocks(audio: Audio, channel: int | None, name: str | None, limit: fl
 
 def _blocks(audio: Audio, channel: int | None, limit: float) -> Iterator[Floats]:
     source, start, end, channel = _unwrap(audio, channel)
-    stored, seconds = _stored_blocks(source, start, end or math.inf, limit), 0.0
+    stored = _stored_blocks(source, start, end or math.inf, limit)
+    seconds = 0.0
     # The rate and the channels can change where files were joined.
     for (rate, _), blocks in groupby(stored, lambda block: (block.rate, block.frames.shape[1])):
         converter = Converter(rate, channel)

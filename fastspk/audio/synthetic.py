@@ -31,7 +31,9 @@ class Voice:
 
     def speak(self, seconds: float, rng: np.random.Generator) -> Floats:
         """Float32 samples at 16 kHz: syllables with short gaps, over faint noise."""
-        size, parts, length = round(seconds * RATE), [], 0
+        size = round(seconds * RATE)
+        parts = []
+        length = 0
         while length < size:
             parts.append(np.append(np.zeros(int(rng.integers(2, 8)) * _STEP), self._syllable(rng)))
             length += len(parts[-1])

@@ -57,7 +57,8 @@ def is_wav(magic: bytes) -> bool:
 
 def read_header(file: IO[bytes] | Window) -> WavHeader:
     """Read from just after the magic bytes up to the first sample."""
-    layout, budget = b"", _MAX_HEADER_BYTES
+    layout = b""
+    budget = _MAX_HEADER_BYTES
     for _ in range(_MAX_HEADER_CHUNKS):
         chunk = read_up_to(file, 8)
         if len(chunk) < 8:

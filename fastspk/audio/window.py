@@ -16,7 +16,9 @@ class Window:
         if size is None:
             file.seek(0, os.SEEK_END)
             size = file.tell() - start
-        self.file, self.start, self.size = file, start, size
+        self.file = file
+        self.start = start
+        self.size = size
         self._position = 0
         self._failure: BaseException | None = None
 

@@ -46,7 +46,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return _PIPE_CLOSED
     except ModuleNotFoundError as error:
-        complain(f'{error}: plots need the "plot" extra, and --scheduler the "dask" extra')
+        complain(f'{error}: install the extra for it, "plot", "dask" or "train"')
         return FAILED
     except (ValueError, OSError) as error:
         complain(error)

@@ -43,16 +43,19 @@ def _clips_by_id(arguments: Arguments) -> dict[str, Audio]:
 def score(arguments: Arguments) -> None:
     """Score a Kaldi or VoxCeleb trial list. If it has labels, report the error rates."""
     flags.refuse_existing(arguments.output, arguments)
-    trials, clips = read_trials(arguments.trials), _clips_by_id(arguments)
+    trials = read_trials(arguments.trials)
+    clips = _clips_by_id(arguments)
     with flags.executor(arguments) as executor, progress_bar(None) as progress:
         pairs = [(trial.enroll, trial.test) for trial in trials]
         scores = flags.loaded(arguments).score_trials(pairs, clips, executor=executor, progress=progress)
     with Path(arguments.output).open("w", encoding="utf-8") as file:
         write_scores(file, trials, scores.tolist())
 
-    figures, line = {}, f"{len(trials)} trials"
+    figures = {}
+    line = f"{len(trials)} trials"
     if {trial.target for trial in trials} == {True, False}:
-        measures, labels = fastspk.evaluation, [bool(trial.target) for trial in trials]
+        measures = fastspk.evaluation
+        labels = [bool(trial.target) for trial in trials]
         eer, cost, cllr = (
             f(scores, labels) for f in (measures.equal_error_rate, measures.min_dcf, measures.cllr)
         )

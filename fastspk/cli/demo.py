@@ -11,7 +11,8 @@ from fastspk.cli.output import report, speaker_text
 
 def demo(arguments: Arguments) -> None:
     """Synthesise a few voices, enrol all but one, and name new clips."""
-    rng, enrolled = np.random.default_rng(0), list(CAST)[:-1]
+    rng = np.random.default_rng(0)
+    enrolled = list(CAST)[:-1]
     recognizer = fastspk.Recognizer().fit([(CAST[name].speak(15, rng), RATE) for name in enrolled], enrolled)
     matches = {name: recognizer.identify((voice.speak(4, rng), RATE)) for name, voice in CAST.items()}
 

@@ -103,15 +103,18 @@ def list_speakers(arguments: Arguments) -> None:
 
 
 def background(arguments: Arguments) -> None:
-    """Train a background model on a large folder of people who will not be enrolled."""
+    """Train a background model on many people who will not be enrolled."""
     from fastspk.training.pretraining import STEPS
 
     flags.refuse_existing(arguments.output, arguments)
     steps = STEPS if arguments.steps is None else arguments.steps
-    with progress_bar(steps + (steps + 1) // 2, "step") as progress:
+    with progress_bar(steps, "step") as progress:
         trained = fastspk.train_background(
             arguments.speech,
+            rooms=arguments.rooms,
+            noises=arguments.noises,
             steps=steps,
+            work=arguments.work,
             n_jobs=arguments.n_jobs,
             random_state=arguments.random_state or 0,
             progress=progress,
@@ -137,8 +140,13 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("clips", metavar="CLIPS", help=flags.SPEAKERS_HELP)
 
     parser = command(commands, "background", background, "--force", "--jobs", "--seed")
-    parser.add_argument("speech", metavar="SPEECH", help=flags.SPEAKERS_HELP)
+    parser.add_argument("speech", nargs="+", metavar="SPEECH", help=flags.SPEAKERS_HELP)
     parser.add_argument("-o", "--output", required=True, metavar="FILE")
     parser.add_argument(
-        "--steps", type=int, metavar="N", help="of the wide-band network; 0 keeps the shipped networks"
+        "--steps", type=int, metavar="N", help="of the speaker network; 0 keeps the shipped networks"
+    )
+    parser.add_argument("--rooms", metavar="FOLDER", help="measured impulse responses")
+    parser.add_argument("--noises", metavar="FOLDER", help="recorded noises")
+    parser.add_argument(
+        "--work", metavar="FOLDER", help="for checkpoints, from which the same command goes on"
     )

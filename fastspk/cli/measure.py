@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from fastspk.evaluation import Estimate, Result
 
 _CONFUSIONS_SHOWN = 5
+_AT_THE_THRESHOLD = ("named", "accepted", "stranger_clips", "false_accept_rate", "false_reject_rate")
 
 
 def measured(arguments: Arguments) -> list[Result]:
@@ -49,6 +50,7 @@ def _record(result: Result) -> dict[str, Any]:
         "speakers": len(result.speakers),
         "clips": len(result.truth),
         **figures,
+        **{name: getattr(result, name) for name in _AT_THE_THRESHOLD},
         "confusions": confusions,
     }
 
@@ -61,22 +63,26 @@ def _summary(result: Result) -> str:
         f"{printable(speaker)} {'refused' if other is None else 'as ' + printable(other)} ({clips})"
         for speaker, other, clips in result.confusions[:_CONFUSIONS_SHOWN]
     ]
+    strangers = "no strangers were tried"
+    if result.accepted is not None:
+        strangers = f"{result.accepted:.1%} of {result.stranger_clips} strangers' clips accepted"
     return (
         f"{printable(result.condition)}: {len(result.speakers)} speakers, {len(result.truth)} clips\n"
         f"  accuracy {interval(result.accuracy, '.1%')}, EER {interval(result.eer, '.2%')}, "
         f"minDCF {interval(result.min_dcf, '.3f')}\n"
+        f"  at the threshold: {result.named:.1%} named, {strangers}\n"
         f"  confusions: {', '.join(confusions) or 'none'}"
     )
 
 
 def evaluate(arguments: Arguments) -> None:
-    """Measure accuracy, EER and minDCF, with 95% intervals, on labelled clips of the enrolled speakers."""
+    """Measure accuracy, EER and minDCF with 95% intervals, and who is named at the threshold."""
     results = measured(arguments)
     report(arguments.json, [_record(result) for result in results], map(_summary, results))
 
 
 def add_protocol(parser: argparse.ArgumentParser, snrs: list[float | None]) -> None:
-    flags.add_flags(parser, "--jobs", "--channel", "--allow-commands", *flags.TRAINING)
+    flags.add_flags(parser, "--jobs", "--false-accept-rate", "--channel", "--allow-commands", *flags.TRAINING)
     parser.add_argument("model", metavar="MODEL", help="a .fspk file, or voices to fit")
     parser.add_argument("test", metavar="TEST", help=flags.SPEAKERS_HELP)
     parser.add_argument(

@@ -38,7 +38,8 @@ def _record(clip: Audio, outcome: Match | AudioError) -> dict[str, Any]:
 
 def identify(arguments: Arguments) -> int:
     """Name the speaker of each clip, or say that it is a stranger."""
-    recognizer, clips = flags.loaded(arguments), list(_clips(arguments))
+    recognizer = flags.loaded(arguments)
+    clips = list(_clips(arguments))
     with flags.executor(arguments) as executor, progress_bar(len(clips)) as progress:
         outcomes = list(
             zip(clips, recognizer.identify_many(clips, executor=executor, progress=progress), strict=True)
@@ -84,7 +85,9 @@ def timeline(arguments: Arguments) -> None:
         from fastspk.evaluation import plots
 
         flags.refuse_existing(arguments.plot, arguments)
-    recognizer, is_live, turns = flags.loaded(arguments), arguments.audio == "-", []
+    recognizer = flags.loaded(arguments)
+    is_live = arguments.audio == "-"
+    turns = []
     recording = "stdin" if is_live else Path(arguments.audio).stem
     for turn in _live_turns(recognizer, arguments.rate) if is_live else recognizer.timeline(arguments.audio):
         turns.append(turn)

@@ -25,13 +25,15 @@ def batched(
     items: Iterable[Item], enough: int, size: Callable[[Item], int] = lambda _: 1
 ) -> Iterator[list[Item]]:
     """Consecutive lists, each of which ends once its items' sizes add up to `enough`."""
-    batch, total = [], 0
+    batch = []
+    total = 0
     for item in items:
         batch.append(item)
         total += size(item)
         if total >= enough:
             yield batch
-            batch, total = [], 0
+            batch = []
+            total = 0
     if batch:
         yield batch
 

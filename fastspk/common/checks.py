@@ -39,7 +39,8 @@ def floats(
     if not _has_shape(array.shape, shape):
         expected = ", ".join("any" if n is None else str(n) for n in shape)
         raise ValueError(f"{name} must have shape ({expected}), not {array.shape}")
-    dtype, flags = dtype or (SINGLE if array.dtype.char == "f" else _DOUBLE), array.flags
+    dtype = dtype or (SINGLE if array.dtype.char == "f" else _DOUBLE)
+    flags = array.flags
     return (
         array
         if array.dtype == dtype and flags.c_contiguous and flags.aligned

@@ -61,7 +61,8 @@ def rbf_project(
 
 
 def top_eigenpairs(A: ArrayLike, k: int) -> tuple[Floats, int]:
-    A, k = square("A", A), operator.index(k)
+    A = square("A", A)
+    k = operator.index(k)
     if not 1 <= k <= len(A):
         raise ValueError(f"k must be from 1 to {len(A)}, the size of A, not {k}")
     # A symmetric matrix maps a vector alike from both sides: two passes, where A - A.T would be slow.
@@ -103,7 +104,8 @@ def gmm(
 
 
 def quantised_product(X: ArrayLike, codes: ArrayLike, scales: ArrayLike) -> tuple[Floats, Integers, Floats]:
-    X, codes = floats("X", X, (None, None)), np.ascontiguousarray(codes)
+    X = floats("X", X, (None, None))
+    codes = np.ascontiguousarray(codes)
     if codes.dtype != np.int8 or codes.shape[1:] != X.shape[1:]:
         raise ValueError(
             f"codes must be int8 of shape (any, {X.shape[1]}), not {codes.dtype} of {codes.shape}"
@@ -148,24 +150,27 @@ def log_spectra(
 
 
 def cepstra(
-    spectra: ArrayLike, lengths: ArrayLike, frames: ArrayLike, transform: ArrayLike, slopes: int
+    spectra: ArrayLike, lengths: ArrayLike, frames: ArrayLike, transform: ArrayLike, deltas: int
 ) -> tuple[Floats, Integers, Integers, Floats, int]:
-    spectra, frames = _rows("spectra", spectra), np.asarray(frames)
+    spectra = _rows("spectra", spectra)
+    frames = np.asarray(frames)
     transform = floats("transform", transform, (spectra.shape[1], None), spectra.dtype)
     if frames.ndim != 1 or frames.dtype.kind not in "iu":
         raise ValueError(f"frames must be a vector of indices, not {frames.dtype} of shape {frames.shape}")
-    if not 0 <= operator.index(slopes) <= transform.shape[1]:
-        raise ValueError(f"slopes must be from 0 to {transform.shape[1]}, not {slopes}")
-    return spectra, _lengths(lengths, len(spectra)), np.ascontiguousarray(frames, np.int64), transform, slopes
+    if not 0 <= operator.index(deltas) <= transform.shape[1]:
+        raise ValueError(f"deltas must be from 0 to {transform.shape[1]}, not {deltas}")
+    return spectra, _lengths(lengths, len(spectra)), np.ascontiguousarray(frames, np.int64), transform, deltas
 
 
 def network_pool(
     spectra: ArrayLike, lengths: ArrayLike, loud: ArrayLike, layers: Sequence[tuple[ArrayLike, ArrayLike]]
 ) -> tuple[Floats, Integers, Mask, list[tuple[Floats, Floats]]]:
-    spectra, loud = _rows("spectra", spectra), np.ascontiguousarray(loud, bool)
+    spectra = _rows("spectra", spectra)
+    loud = np.ascontiguousarray(loud, bool)
     if loud.shape != spectra.shape[:1]:
         raise ValueError(f"loud must have a flag for each of {len(spectra)} frames, not shape {loud.shape}")
-    checked, units = [], spectra.shape[1]
+    checked = []
+    units = spectra.shape[1]
     for reads, (weights, bias) in zip((WIDTH, TAPS, 1), layers, strict=True):
         weights = floats("weights", weights, (reads * units, None), spectra.dtype)
         units = weights.shape[1]
@@ -239,7 +244,8 @@ def entropy_vad(power: ArrayLike, settings: VadSettings) -> Floats:
 
 def centroid_pitch(samples: ArrayLike) -> tuple[Floats, int]:
     """The samples as float32, less their mean and padded, and the number of frames."""
-    samples, padding = finite("samples", samples, (None,), np.float32), PITCH_SETTINGS.padding
+    samples = finite("samples", samples, (None,), np.float32)
+    padding = PITCH_SETTINGS.padding
     padded = np.zeros(len(samples) + 2 * padding, np.float32)
     if len(samples):
         np.subtract(samples, samples.mean(), out=padded[padding:-padding])

@@ -4,7 +4,10 @@ from typing import NamedTuple
 
 # The frame network's first layer reads WIDTH frames at every STRIDE-th one. The second reads TAPS of its
 # outputs, DILATION apart, so a position sees FIELD frames: 120 ms.
-STRIDE, WIDTH, TAPS, DILATION = 2, 4, 3, 2
+STRIDE = 2
+WIDTH = 4
+TAPS = 3
+DILATION = 2
 REACH = (TAPS - 1) * DILATION
 FIELD = WIDTH + REACH * STRIDE
 

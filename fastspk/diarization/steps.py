@@ -15,6 +15,8 @@ from fastspk.frontend.speech import Speech
 STEP_FRAMES = 25
 # The detector sees this far back, for the noise floor, and this far ahead, for a word that has just begun.
 _BEHIND, _AHEAD = 500, 12
+# The speech check sees only so many of those frames, which are all that bear on the step.
+_CHECKED = 157
 _STEP_SAMPLES = STEP_FRAMES * HOP
 _NEEDED_SAMPLES = (STEP_FRAMES + _AHEAD - 1) * HOP + WINDOW
 
@@ -59,10 +61,13 @@ class Stepper:
         self._samples = np.concatenate([self._samples, samples])
         while len(self._samples) >= (WINDOW if last else _NEEDED_SAMPLES):
             ahead = self._front_end.spectrogram(self._samples[:_NEEDED_SAMPLES], self._backend)
-            power, context = ahead[:STEP_FRAMES], np.concatenate([self._behind, ahead])
-            speaking = self._front_end.speaking(context, self._backend, vad=self._vad)
-            start, stop = len(self._behind), len(self._behind) + len(power)
+            power = ahead[:STEP_FRAMES]
+            context = np.concatenate([self._behind, ahead])
+            speaking = self._front_end.speaking(context, self._backend, vad=self._vad, last=_CHECKED)
+            start = len(self._behind)
+            stop = len(self._behind) + len(power)
             step = Step(self._frames, power, self._samples[:_STEP_SAMPLES].copy(), speaking[start:stop])
-            self._samples, self._behind = self._samples[_STEP_SAMPLES:], context[:stop][-_BEHIND:]
+            self._samples = self._samples[_STEP_SAMPLES:]
+            self._behind = context[:stop][-_BEHIND:]
             self._frames += len(power)
             yield step

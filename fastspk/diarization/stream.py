@@ -17,7 +17,7 @@ from fastspk.diarization.changes import WINDOW, ChangeDetector
 from fastspk.diarization.steps import Step, Stepper, joined
 from fastspk.frontend.bandwidth import bandwidth_of
 from fastspk.frontend.front_end import LEAST_FRAMES
-from fastspk.pipeline.identify import decide, rate_for_each
+from fastspk.pipeline.identify import decide
 from fastspk.pipeline.model import Model
 from fastspk.pipeline.trials import embed_for, embed_trials, score_trials, scorers_for
 from fastspk.results import Turn
@@ -48,12 +48,13 @@ class Stream:
     def __init__(
         self, enrolled: Callable[[], Model], false_accept_rate: float, sample_rate: float, channel: int | None
     ) -> None:
-        self._enrolled, self._rate = enrolled, 1 - (1 - false_accept_rate) ** _LENIENCE
+        self._enrolled = enrolled
+        self._rate = 1 - (1 - false_accept_rate) ** _LENIENCE
         # Changes of voice are found in one space throughout, even if the recognizer is fitted anew.
         self._first_model = model = enrolled()
         self._converter = Converter(sample_rate, channel)
         self._stepper = Stepper(model.stages.front_end, model.options.vad, model.options.backend)
-        self._detector = ChangeDetector()
+        self._detector = ChangeDetector(model.stages.window_cosine)
         self._segment: list[Step] = []
         self._bandwidth = ""
         self._silent_steps = 0
@@ -61,11 +62,26 @@ class Stream:
         self._guess: Turn | None = None
 
     def feed(self, samples: ArrayLike) -> list[Turn]:
-        """Take samples of shape (frames,) or (frames, channels), and give the turns that are now finished."""
+        """Take the next samples, of shape (frames,) or (frames, channels) and of any length.
+
+        Returns:
+            The turns that are now finished, in seconds from the stream's start. They are never revised.
+
+        Raises:
+            AudioError: If the samples hold NaN, or lack the recognizer's channel.
+
+        Example:
+            >>> recognizer.stream(16000).feed(np.zeros(1600))
+            []
+        """
         return self._take(self._stepper.feed(self._converter.feed(samples)))
 
     def finish(self) -> list[Turn]:
-        """End the stream, and give its last turns."""
+        """End the stream.
+
+        Returns:
+            The turns that `feed` has not given yet.
+        """
         return self._take(self._stepper.feed(self._converter.finish(), last=True)) + self._pause()
 
     @property
@@ -94,7 +110,8 @@ class Stream:
         """Follow steps of speech that have no pause among them."""
         if not steps:
             return []
-        turns, self._guess = [], None
+        turns = []
+        self._guess = None
         directions = self._directions(self._segment[1 - WINDOW :] + steps)
         # The first steps after a pause end no window.
         first = len(steps) - len(directions)
@@ -128,7 +145,8 @@ class Stream:
         self._detector.restart(position)
         if sum(np.count_nonzero(step.speaking) for step in steps) < LEAST_FRAMES:
             return []
-        before, turn = self._open, self._named(steps)
+        before = self._open
+        turn = self._named(steps)
         extended = _extended(before, turn)
         self._open = extended or turn
         if extended or before is None:
@@ -143,14 +161,16 @@ class Stream:
         while self._segment:
             turns += self._close(min(self._detector.cuts(), default=len(self._segment)))
         turns += [self._open] if self._open else []
-        self._open, self._guess, self._bandwidth = None, None, ""
+        self._open = None
+        self._guess = None
+        self._bandwidth = ""
         return turns
 
     def _named(self, steps: Sequence[Step], last: int = 0) -> Turn:
         """By all of the steps, or by the `last` few."""
         model = self._enrolled()
         embeddings = embed_trials(model, [joined(steps[-last:], model.reads_samples)])
-        rate = rate_for_each(len(model.gallery.speakers), self._rate)
-        (match,) = decide(score_trials(model, embeddings, rate), model.gallery.speakers)
+        everyone = np.ones(len(model.gallery.speakers), bool)
+        (match,) = decide(score_trials(model, embeddings, self._rate, everyone), model.gallery.speakers)
         start, end = steps[0].span()[0] - _MARGIN, steps[-1].span()[1] + _MARGIN
         return Turn(max(start, 0.0), min(end, self._stepper.seconds), match.speaker, match.score)

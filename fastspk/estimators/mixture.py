@@ -106,11 +106,14 @@ class GaussianMixture(Estimator):
         X = training_rows(X, at_least=count("n_components", self.n_components))
         max_iter, tol = stopping_rule(self.max_iter, self.tol)
         self._initialise(X)
-        self.lower_bound_, self.n_iter_, self.converged_ = -math.inf, 0, False
+        self.lower_bound_ = -math.inf
+        self.n_iter_ = 0
+        self.converged_ = False
         while self.n_iter_ < max_iter and not self.converged_:
             statistics = self.statistics(X)
             self._update(statistics, _EM_RELEVANCE, _PARAMETERS)
-            previous, self.lower_bound_ = self.lower_bound_, statistics.log_likelihood / len(X)
+            previous = self.lower_bound_
+            self.lower_bound_ = statistics.log_likelihood / len(X)
             self.converged_ = abs(self.lower_bound_ - previous) < tol
             self.n_iter_ += 1
         if not self.converged_:
@@ -177,7 +180,8 @@ class GaussianMixture(Estimator):
 
     def _initialise(self, X: Floats) -> None:
         floor = number("variance_floor", self.variance_floor)
-        rng, shape = np.random.default_rng(self.random_state), (self.n_components, X.shape[1])
+        rng = np.random.default_rng(self.random_state)
+        shape = (self.n_components, X.shape[1])
         sample = sample_rows(X, max(_SEED_ROWS_PER_COMPONENT * self.n_components, _MIN_SEED_ROWS), rng)
         centre = sample.mean(axis=0, dtype=np.float64)
         # A constant column has no scale of its own.
@@ -188,14 +192,17 @@ class GaussianMixture(Estimator):
             )
             means, variances = centre + centroids * scale, np.maximum(spread, floor) * scale**2
         else:
-            means, variances = finite("means_init", self.means_init, shape), scale**2
+            means = finite("means_init", self.means_init, shape)
+            variances = scale**2
         if self.precisions_init is not None:
             variances = 1 / _positive("precisions_init", self.precisions_init, shape)
         weights = np.ones(shape[0]) if self.weights_init is None else self.weights_init
         weights = _positive("weights_init", weights, shape[:1])
-        self.weights_, self.means_ = (weights / weights.sum()).astype(X.dtype), means.astype(X.dtype)
+        self.weights_ = (weights / weights.sum()).astype(X.dtype)
+        self.means_ = means.astype(X.dtype)
         self.variances_ = np.full(shape, variances, X.dtype)
-        self.min_variances_, self.n_features_in_ = (floor * scale**2).astype(X.dtype), X.shape[1]
+        self.min_variances_ = (floor * scale**2).astype(X.dtype)
+        self.n_features_in_ = X.shape[1]
 
     def _update(self, statistics: MixtureStatistics, relevance: float, names: Collection[str]) -> None:
         """Pool the statistics with `relevance` rows of each component as it stands."""

@@ -40,7 +40,8 @@ class Scatter:
     def _flush(self) -> None:
         if not self._pending:
             return
-        (rows, labels), self._pending = map(np.concatenate, zip(*self._pending, strict=True)), []
+        (rows, labels) = map(np.concatenate, zip(*self._pending, strict=True))
+        self._pending = []
         classes, counts = np.unique(labels, return_counts=True)
         self._sums[classes] += (classes[:, None] == labels).astype(rows.dtype) @ rows
         self._counts[classes] += counts
@@ -49,7 +50,8 @@ class Scatter:
     def covariances(self) -> tuple[Floats, Floats, Floats]:
         """The mean, and the covariances between and within classes."""
         self._flush()
-        total, counts = float(self._counts.sum()), np.maximum(self._counts, 1).astype(np.float32)[:, None]
+        total = float(self._counts.sum())
+        counts = np.maximum(self._counts, 1).astype(np.float32)[:, None]
         mean = self._sums.sum(axis=0) / total
         spread = (self._sums / counts - mean) * np.sqrt(counts * (self._counts > 0)[:, None] / total)
         between = spread.T @ spread

@@ -30,7 +30,9 @@ _USUAL_L1_LENGTH = 16.0
 # Iterate t weighs about t^this in the average, so that the early, poor ones fade.
 _AVERAGING_POWER = 6
 # Batches are as large as they can be without costing passes.
-_BATCHES_PER_PASS, _SMALLEST_BATCH, _LARGEST_BATCH = 32, 8, 1024
+_BATCHES_PER_PASS = 32
+_SMALLEST_BATCH = 8
+_LARGEST_BATCH = 1024
 # Before this many steps the objective wanders, and a pause in its fall means nothing.
 _FEWEST_STEPS = 512
 # Shares of a class's largest weight below which the average of sparse iterates may be just noise.
@@ -97,8 +99,10 @@ class FobosSVM(Estimator):
         classes, labels = encode_labels(label_vector(y, len(X)))
         max_iter, tol = stopping_rule(self.max_iter, self.tol)
         self._start(X, classes)
-        (rows, labels), average = self._shuffled(X, labels), self._normalised_weights()
-        iterate, power = average.copy(), _SCHEDULES[self.learning_rate][1]
+        (rows, labels) = self._shuffled(X, labels)
+        average = self._normalised_weights()
+        iterate = average.copy()
+        power = _SCHEDULES[self.learning_rate][1]
         objectives: dict[int, float] = {}
         for passes in range(1, max_iter + 1):
             self.n_iter_ = passes
@@ -172,13 +176,17 @@ class FobosSVM(Estimator):
         scale = math.sqrt(squares / len(X)) or 1.0
         default = (scale**2 if self.penalty == "l2" else scale / math.sqrt(X.shape[1])) / len(X)
         self.alpha_ = number("alpha", default if self.alpha is None else self.alpha)
-        self.classes_, self.mean_, self.scale_ = classes, mean, scale
+        self.classes_ = classes
+        self.mean_ = mean
+        self.scale_ = scale
         self.coef_ = np.zeros((len(classes) if len(classes) > 2 else 1, X.shape[1]), X.dtype)
         # With no weights yet, the best intercept puts the rest, who outnumber the class, on the margin.
         self.intercept_ = np.full(
             len(self.coef_), -1 if self.fit_intercept and len(classes) > 2 else 0, X.dtype
         )
-        self.t_, self.n_steps_, self.n_features_in_ = 0, 0, X.shape[1]
+        self.t_ = 0
+        self.n_steps_ = 0
+        self.n_features_in_ = X.shape[1]
         vars(self).pop("iterate_", None)
 
     def _normalised(self, X: Floats) -> Floats:
@@ -209,14 +217,16 @@ class FobosSVM(Estimator):
 
     def _pass(self, rows: Floats, labels: Integers, iterate: Floats, average: Floats) -> Floats:
         """Step through shuffled rows. Returns the new iterate, and updates `average` in place."""
-        fobos_step, (rate, power) = kernels_for(self.backend).fobos_step, _SCHEDULES[self.learning_rate]
+        fobos_step = kernels_for(self.backend).fobos_step
+        (rate, power) = _SCHEDULES[self.learning_rate]
         l2 = self.penalty == "l2"
         alpha = self.alpha_ / self.scale_ ** (2 if l2 else 1)
         # L1 has no curvature. It pulls on weights of the usual size as an L2 penalty of this one would.
         curvature = alpha if l2 else alpha * math.sqrt(self.n_features_in_) / _USUAL_L1_LENGTH
         size = min(max(len(rows) // _BATCHES_PER_PASS, _SMALLEST_BATCH), _LARGEST_BATCH)
         for batch in _batches(len(rows), size, self._generator()):
-            self.t_, self.n_steps_ = self.t_ + batch.stop - batch.start, self.n_steps_ + 1
+            self.t_ = self.t_ + batch.stop - batch.start
+            self.n_steps_ = self.n_steps_ + 1
             step = (
                 (batch.stop - batch.start) * self.eta0 / (1 + rate * self.eta0 * curvature * self.t_) ** power
             )
@@ -231,13 +241,15 @@ class FobosSVM(Estimator):
 
     def _prune(self, rows: Floats, labels: Integers, weights: Floats) -> None:
         """Averaging blurs L1's zeros. Restore them in place, as far as no class's objective rises."""
-        lowest, sizes = self._objectives(rows, labels, weights), np.abs(weights[:, :-1])
+        lowest = self._objectives(rows, labels, weights)
+        sizes = np.abs(weights[:, :-1])
         for level in _PRUNING_LEVELS:
             pruned = weights.copy()
             pruned[:, :-1][sizes < level * sizes.max(axis=1, keepdims=True)] = 0
             objectives = self._objectives(rows, labels, pruned)
             better = objectives <= lowest
-            weights[better], lowest[better] = pruned[better], objectives[better]
+            weights[better] = pruned[better]
+            lowest[better] = objectives[better]
 
     def _objectives(self, rows: Floats, labels: Integers, weights: Floats) -> Floats:
         """Each class's objective, which normalising leaves as it is."""

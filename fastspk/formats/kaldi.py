@@ -31,7 +31,8 @@ def read_data_directory(scp: Path, *, labelled: bool, allow_commands: bool = Fal
     segments, utt2spk = scp.with_name("segments"), scp.with_name("utt2spk")
     clips, listing = recordings, scp
     if segments.exists():
-        clips, listing = _read_table(segments, lambda value: _segment(value, recordings)), segments
+        clips = _read_table(segments, lambda value: _segment(value, recordings))
+        listing = segments
     if labelled and not utt2spk.exists():
         raise file_error(scp.parent, "there is no utt2spk to give the speakers")
     speakers = _read_table(utt2spk, _speaker) if utt2spk.exists() else {}

@@ -144,11 +144,3 @@ class Condition:
             levels = self.noise.levels(len(samples) // HOP + 1, rng).repeat(HOP)[: len(samples)]
             samples = samples + noise * np.sqrt(levels) * (samples.std() / noise.std())
         return samples
-
-
-def with_babble(power: Floats, others: list[Floats], snr_db: float, rng: np.random.Generator) -> Floats:
-    """A spectrogram with those of other talkers added, each at the same level."""
-    frames = np.arange(len(power))
-    excerpts = [other.take(frames + rng.integers(len(other)), axis=0, mode="wrap") for other in others]
-    babble = np.sum([excerpt / (excerpt.sum() or 1) for excerpt in excerpts], axis=0)
-    return power + babble * (power.sum() / len(others) / _power_ratio(snr_db))

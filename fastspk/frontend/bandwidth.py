@@ -17,12 +17,16 @@ BANDS_OF = {WIDE: _between(0, RATE), NARROW: _between(200, 3650)}
 
 
 _WIDTHS = FILTERS.sum(axis=1)
-_MIDDLE, _UPPER, _TOP = _between(1500, 3400), _between(3300, RATE), _between(4900, RATE)
+_MIDDLE = _between(1500, 3400)
+_UPPER = _between(3300, RATE)
+_TOP = _between(4900, RATE)
 # The loud frames that are looked at. More would say the same.
 _FRAMES = 128
 # Limits in dB that wide-band speech seldom passes, even from a dull microphone: the top band's fall from the
 # middle ones, a lasting fall within three bands, and the steps between top bands that a codec's holes add.
-_FALL, _CLIFF, _ROUGHNESS = 55, 19, 3.9
+_FALL = 55
+_CLIFF = 19
+_ROUGHNESS = 3.9
 # A top band is an artefact if a lower one accounts for all but this share of its changes over time.
 _UNEXPLAINED = 0.58
 # The top bands of white noise differ by less than this many dB.

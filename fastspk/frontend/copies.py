@@ -24,7 +24,9 @@ def _standing_waves(rng: np.random.Generator, deviation_db: float) -> Floats:
 
 def _over_telephone(condition: Condition, rng: np.random.Generator) -> Condition:
     """With a Butterworth band-pass of about 300 to 3,400 Hz, and the hiss of a line if there is no noise."""
-    low, high, order = rng.uniform(150, 350), rng.uniform(3200, 3900), rng.integers(2, 7)
+    low = rng.uniform(150, 350)
+    high = rng.uniform(3200, 3900)
+    order = rng.integers(2, 7)
     distance = (BAND_HZ**2 - low * high) / (BAND_HZ * (high - low))
     response = condition.response_db - 10 * np.log10(1 + distance ** (2 * order))
     return replace(condition, response_db=response, noise=condition.noise or Noise.white(rng.uniform(25, 45)))
@@ -51,7 +53,8 @@ def training_condition(rng: np.random.Generator, bandwidth: str, microphone_db: 
     strength = microphone_db * rng.random()
     response = _microphone(rng, 1.4 * strength) + _standing_waves(rng, 0.4 * strength)
     room = Room.draw(rng) if rng.random() < 0.3 else None
-    kind, snr_db = rng.random(), rng.uniform(5, 30)
+    kind = rng.random()
+    snr_db = rng.uniform(5, 30)
     noise = Noise.white(snr_db) if kind < 0.2 else Noise.draw(rng, snr_db) if kind < 0.5 else None
     condition = Condition(response + _standing_waves(rng, 1.5 if room else 0), room, noise)
     return _over_telephone(condition, rng) if bandwidth == NARROW and rng.random() < 0.7 else condition

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from fastspk.common.backends import kernels_for
 from fastspk.common.kernel_settings import VAD_SETTINGS, VadSettings
 from fastspk.common.types import Floats, Mask
-from fastspk.errors import NotEnoughSpeech
+from fastspk.errors import NotEnoughSpeech, OtherSound
 from fastspk.frontend.spectrum import EMPHASIS, FILTERS, FRAMES_PER_SECOND, HOP, TAPER
 from fastspk.frontend.speech import Speech
+from fastspk.frontend.speech_check import SpeechCheck
 
 # One short word: the least speech in a clip, and the least frames with its margins.
 _LEAST_SPEAKING = 10
@@ -29,13 +30,13 @@ class FrontEnd:
     filters: Floats = field(default_factory=FILTERS.copy)  # (bands, FFT bins)
     emphasis: Floats = field(default_factory=EMPHASIS.copy)  # (bands,) gains before the logarithm
     detector: VadSettings = VAD_SETTINGS
+    check: SpeechCheck | None = None
     # Frames kept on each side of speech. They hold its faint sounds, and the level to judge loudness against.
     margin: int = 25
     # Frames this loud are plainly speech. Fainter ones, down to `audible`, still tell a mixture something.
     loud: float = 0.25
     audible: float = 0.1
-    # Shares of the bands: cepstra this fine resolve the harmonics, and only the
-    # coarse ones have useful deltas.
+    # Shares of the bands. Cepstra this fine resolve the harmonics; only coarse ones have useful deltas.
     cepstra_share: float = 0.65
     delta_share: float = 0.3
     # Neighbouring cepstra overlap so much that every second one will do.
@@ -45,11 +46,24 @@ class FrontEnd:
         """The (frames, bands) power of mono samples at 16 kHz."""
         return kernels_for(backend).band_power(samples, self.window, HOP, self.filters, centred=True)
 
-    def speaking(self, power: Floats, backend: str, *, vad: bool = True) -> Mask:
-        """Which frames of a spectrogram hold speech. Without `vad`, all do that are not silent."""
+    def speaking(self, power: Floats, backend: str, *, vad: bool = True, last: int = 0) -> Mask:
+        """Which frames of a spectrogram hold speech. Without `vad`, all do that are not silent.
+
+        With `last`, only so many at the end are checked.
+        """
         if not vad:
             return power.sum(axis=1) > 0
-        return kernels_for(backend).entropy_vad(power, self.detector)[0]
+        speaking = kernels_for(backend).entropy_vad(power, self.detector)[0]
+        speaking[-last:] = self.checked(speaking[-last:], power[-last:], backend)
+        return speaking
+
+    def checked(self, detected: Mask, power: Floats, backend: str) -> Mask:
+        """The detector's frames less those that the check doubts, with neighbours that it is sure of."""
+        if self.check is None or not detected.any():
+            return detected
+        log_odds = self.check.log_odds(power, self.emphasis, backend)
+        added = widened(detected, self.check.reach) & (log_odds > self.check.certainty)
+        return added | (detected & (log_odds > self.check.doubt))
 
     def find_speech(
         self, samples: Floats, backend: str, *, vad: bool = True, keep_samples: bool = False
@@ -57,12 +71,15 @@ class FrontEnd:
         """The speech in mono samples at 16 kHz, joined up. Too little raises NotEnoughSpeech."""
         speech = Speech(self.spectrogram(samples, backend), samples if keep_samples else None)
         speaking = self.speaking(speech.power, backend, vad=vad)
-        if vad:
-            speech = self._without_pauses(speech, speaking, backend)
+        kept = self._without_pauses(speech, speaking, backend) if vad else speech
         found = np.count_nonzero(speaking)
-        if found < _LEAST_SPEAKING or len(speech) < LEAST_FRAMES:
-            raise NotEnoughSpeech(f"not enough speech: found {found / FRAMES_PER_SECOND:.2f} s")
-        return speech
+        if found >= _LEAST_SPEAKING and len(kept) >= LEAST_FRAMES:
+            return kept
+        message = f"not enough speech: found {found / FRAMES_PER_SECOND:.2f} s"
+        sound = np.count_nonzero(replace(self, check=None).speaking(speech.power, backend, vad=vad))
+        if sound > found and sound >= _LEAST_SPEAKING:
+            raise OtherSound(f"{message}, and {(sound - found) / FRAMES_PER_SECOND:.2f} s of other sounds")
+        raise NotEnoughSpeech(message)
 
     def _without_pauses(self, speech: Speech, speaking: Mask, backend: str) -> Speech:
         near = widened(speaking, self.margin)

@@ -16,12 +16,15 @@ _LEAST_VARIANCE = 1e-6
 
 def _two_gaussian_threshold(values: Floats, backend: str) -> float:
     """Where, between their means, two Gaussians fitted by EM are equally probable."""
-    kernels, column = kernels_for(backend), values[:, None].astype(np.float64)
-    weights, means = np.full(2, 0.5), np.quantile(column, [0.25, 0.75], axis=0)
+    kernels = kernels_for(backend)
+    column = values[:, None].astype(np.float64)
+    weights = np.full(2, 0.5)
+    means = np.quantile(column, [0.25, 0.75], axis=0)
     variances = np.full((2, 1), column.var() + _LEAST_VARIANCE)
     for _ in range(_EM_STEPS):
         posteriors = kernels.gmm_posteriors(column, weights, means, variances) + np.finfo(float).eps
-        weights, shares = posteriors.mean(axis=0), posteriors / posteriors.sum(axis=0)
+        weights = posteriors.mean(axis=0)
+        shares = posteriors / posteriors.sum(axis=0)
         means = shares.T @ column
         variances = (shares * (column - means.T) ** 2).sum(axis=0)[:, None] + _LEAST_VARIANCE
     between = np.linspace(means[0], means[1], 256)

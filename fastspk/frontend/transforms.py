@@ -14,7 +14,8 @@ def dct_matrix(bands: int, coefficients: int) -> Floats:
 def deltas(frames: Floats, reach: int = 2) -> Floats:
     """Each column's least-squares slope, per frame, over `reach` frames on each side. The ends repeat."""
     padded = np.concatenate([frames[:1]] * reach + [frames] + [frames[-1:]] * reach)
-    count, lags = len(frames), range(1, reach + 1)
+    count = len(frames)
+    lags = range(1, reach + 1)
     slopes = np.zeros_like(frames)
     for lag in lags:
         slopes += lag * (padded[reach + lag :][:count] - padded[reach - lag :][:count])

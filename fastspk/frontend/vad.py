@@ -1,10 +1,9 @@
-"""Which parts of a clip hold speech."""
+"""The entropy detectors, which are the first stage in finding speech."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from fastspk.audio.reading import Audio, read_audio
 from fastspk.common.backends import kernels_for
 from fastspk.common.types import Floats, Mask
 from fastspk.frontend.paper_vad import paper_vad
@@ -42,17 +41,3 @@ def speech_trace(samples: Floats, backend: str = "compiled", method: str = "trac
     else:
         results = kernels_for(backend).entropy_vad(spectrogram(samples, backend))
     return SpeechTrace(frame_times(len(results[0])), *results)
-
-
-def vad(
-    audio: Audio, *, channel: int | None = None, method: str = "tracking", backend: str = "compiled"
-) -> list[tuple[float, float]]:
-    """The (start, end) of each segment of speech, in seconds.
-
-    `method="tracking"` follows the noise floor and weighs energy beside entropy. `"paper"` is the
-    published detector, which makes far more errors and finds speech in anything.
-    """
-    speech = speech_trace(read_audio(audio, channel=channel), backend, method).speech
-    flips = np.flatnonzero(np.diff(speech, prepend=False, append=False))
-    edges = frame_times(len(speech) + 1)[flips] - HOP / RATE / 2
-    return [(start, end) for start, end in edges.reshape(-1, 2).tolist()]

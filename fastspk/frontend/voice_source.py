@@ -80,7 +80,8 @@ def voice_source_frames(samples: Floats, backend: str = "compiled") -> tuple[Flo
     and the cepstra of one cycle. An unvoiced frame takes its period from the voiced frames around it.
     """
     periods, heights, pulses, strengths = kernels_for(backend).centroid_pitch(samples)
-    features, voiced = np.empty((len(periods), DIMENSIONS), np.float32), periods > 0
+    features = np.empty((len(periods), DIMENSIONS), np.float32)
+    voiced = periods > 0
     if not len(periods):
         return features, voiced
     middles = WINDOW // 2 + HOP * np.arange(len(periods))
@@ -106,6 +107,7 @@ def pulse_vector(samples: Floats, backend: str = "compiled", *, pulses: int = 10
     The instants (s) of the first pulses come first, then their strengths, each padded with zeros.
     """
     _, _, instants, strengths = kernels_for(backend).centroid_pitch(samples)
-    vector, count = np.zeros((2, pulses), np.float32), min(len(instants), pulses)
+    vector = np.zeros((2, pulses), np.float32)
+    count = min(len(instants), pulses)
     vector[:, :count] = instants[:count] / RATE, strengths[:count]
     return vector.ravel()

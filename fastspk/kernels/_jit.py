@@ -18,7 +18,8 @@ _OPTIONS = {"nogil": True, "fastmath": True, "error_model": "numpy", "no_cfunc_w
 
 def _compiled(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Callable[..., Any]:
     """For arguments of these types, from the cache on disk if that works."""
-    signature, cached = tuple(map(numba.typeof, arguments)), None
+    signature = tuple(map(numba.typeof, arguments))
+    cached = None
     try:
         cached = numba.njit(cache=True, **_OPTIONS)(function)
         cached.compile(signature)

@@ -15,7 +15,9 @@ from fastspk.common.types import Floats
 
 # Lanczos needs a basis of about 3k + 56 vectors. Past these shares of the matrix's size, LAPACK is faster.
 # The higher is for float32 matrices that fit the cache, which NumPy would solve in float64.
-_LANCZOS_SHARE, _SMALL_LANCZOS_SHARE, _SMALL_SIZE = 0.65, 0.85, 1000
+_LANCZOS_SHARE = 0.65
+_SMALL_LANCZOS_SHARE = 0.85
+_SMALL_SIZE = 1000
 
 
 def simd_level() -> str:
@@ -131,10 +133,10 @@ def log_spectra(
 
 
 def cepstra(
-    spectra: ArrayLike, lengths: ArrayLike, frames: ArrayLike, transform: ArrayLike, slopes: int
+    spectra: ArrayLike, lengths: ArrayLike, frames: ArrayLike, transform: ArrayLike, deltas: int
 ) -> Floats:
-    """`spectra[frames] @ transform`, then the regression over five frames of its first `slopes` columns."""
-    return _core.cepstra(*kernel_arguments.cepstra(spectra, lengths, frames, transform, slopes))
+    """`spectra[frames] @ transform`, then the regression over five frames of its first `deltas` columns."""
+    return _core.cepstra(*kernel_arguments.cepstra(spectra, lengths, frames, transform, deltas))
 
 
 def network_pool(

@@ -21,7 +21,8 @@ def entropy_vad(
         from fastspk.kernels.vad_loops import detect
 
     power = kernel_arguments.entropy_vad(power, settings)
-    speech, trace = np.zeros(len(power), bool), np.empty((3, len(power)), np.float32)
+    speech = np.zeros(len(power), bool)
+    trace = np.empty((3, len(power)), np.float32)
     if len(power):
         detect(power, speech, trace, settings)
     return speech, trace[0], trace[1], trace[2]

@@ -8,14 +8,16 @@ from itertools import takewhile
 
 import numpy as np
 
-from fastspk.common.batching import blocks
 from fastspk.errors import EnrollmentWarning
+from fastspk.pipeline.likeness import duplicates, score_speakers
 from fastspk.pipeline.model import Model
 from fastspk.scoring.gallery import Gallery
 
 _ADVISED_SECONDS = 3.0
-# The standardised cosine between two voiceprints that under one pair of different people in a thousand reach.
-_SAME_VOICE = 13.0
+# The chance that a warning of one voice under two names is wrong.
+_DUPLICATE_RATE = 0.01
+# A clip that scores under this is seven times as likely from someone else.
+_UNLIKE = -2.0
 
 
 def _callers_level() -> int:
@@ -33,29 +35,21 @@ def _warn(message: str, culprits: Sequence[str]) -> None:
         )
 
 
-def _lookalikes(model: Model, new: Gallery) -> list[str]:
-    """Pairs of a new name and another with much the same voiceprint."""
-    pairs: dict[frozenset[str], str] = {}
-    for key, voiceprints in new.voiceprints.items():
-        everyone = model.gallery.voiceprints[key]
-        for rows in blocks(np.flatnonzero(voiceprints.seconds), 256):
-            directions = voiceprints.take(rows).directions.rows()
-            scores = model.stages.scorers[key].standardised_cosines(
-                directions, everyone, model.options.backend
-            )
-            for row, column in np.argwhere((scores > _SAME_VOICE) & (everyone.seconds > 0)):
-                name, other = new.speakers[rows[row]], model.gallery.speakers[column]
-                if name != other:
-                    pairs.setdefault(frozenset((name, other)), f"{name!r} and {other!r}")
-    return list(pairs.values())
+def advise_on_more_speech(model: Model, name: str, clips: Gallery) -> None:
+    """Warn of new clips, each given as a speaker, that are unlike the voiceprint that they are to join."""
+    ratios = score_speakers(model, clips, model.gallery.only(name), _DUPLICATE_RATE).ratios[:, 0]
+    unlike = [clips.speakers[row] for row in np.flatnonzero((ratios < _UNLIKE) & (clips.seconds > 0))]
+    _warn(f"this does not sound like the speech that {name!r} has already; check the name", unlike)
 
 
-def advise(model: Model, new: Gallery, clipped: Sequence[str]) -> None:
+def advise(model: Model, new: Gallery, clipped: Sequence[str], left_out: Sequence[str]) -> None:
     """Warn of what will make the `new` speakers of a model hard to recognise."""
     seconds = new.seconds
     brief = [
         f"{new.speakers[row]!r} ({seconds[row]:.1f} s)" for row in np.flatnonzero(seconds < _ADVISED_SECONDS)
     ]
     _warn("too little speech to recognise well; enrol 10 s or more", brief)
+    _warn("left out, with other sounds but no speech", left_out)
     _warn("heavy clipping; record at a lower level", clipped)
-    _warn("the same voice seems to be enrolled under two names", _lookalikes(model, new))
+    pairs = [f"{name!r} and {other!r}" for name, other, _ in duplicates(model, new, _DUPLICATE_RATE)]
+    _warn("the same voice seems to be enrolled under two names", pairs)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from fastspk.audio.sources import Audio, anchored, clip_name, is_audio
-from fastspk.errors import AudioError
+from fastspk.errors import AudioError, NotEnoughSpeech
 from fastspk.formats.corpus import normal_name, read_corpus
 
 Result = TypeVar("Result")
@@ -54,7 +54,7 @@ def raise_together(errors: Sequence[AudioError]) -> None:
     if len(errors) == 1:
         raise errors[0]
     if errors:
-        kind = type(errors[0]) if len(set(map(type, errors))) == 1 else AudioError
+        kind = NotEnoughSpeech if all(isinstance(error, NotEnoughSpeech) for error in errors) else AudioError
         raise kind(f"{len(errors)} clips cannot be used:\n" + "\n".join(map(str, errors)))
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from fastspk.common.batching import batched, spans
 from fastspk.common.types import Floats
-from fastspk.errors import AudioError
+from fastspk.errors import AudioError, OtherSound
 from fastspk.frontend.bandwidth import NARROW
 from fastspk.frontend.copies import enrolment_conditions
 from fastspk.frontend.speech import Speech
@@ -48,23 +48,27 @@ def enrol_clips(model: Model, clips: Sequence[Clip], workers: Workers) -> Iterat
     )
 
 
-def total_clips(
-    model: Model, clips: Sequence[Clip], rows: Sequence[int], workers: Workers
-) -> tuple[dict[str, Totals], list[str]]:
-    """Each scorer's totals, with each clip added to its row, and the names of the clips that are clipped."""
-    totals = {
-        name: scorer.no_totals(max(rows, default=-1) + 1) for name, scorer in model.stages.scorers.items()
-    }
-    errors, clipped = [], []
-    for clip, row, outcome in zip(clips, rows, enrol_clips(model, clips, workers), strict=True):
+class ClipTotals(NamedTuple):
+    totals: dict[str, Totals]  # by the scorer's name, with a row for each clip
+    clipped: list[str]  # the names of those clips
+    left_out: list[str]
+
+
+def total_clips(model: Model, clips: Sequence[Clip], workers: Workers, *, one_speaker: bool) -> ClipTotals:
+    """Raises for any bad clip. Of `one_speaker`'s, those of other sounds are left out, unless all are."""
+    result = ClipTotals(model.stages.no_totals(len(clips)), [], [])
+    errors = []
+    for row, outcome in enumerate(enrol_clips(model, clips, workers)):
         if isinstance(outcome, AudioError):
             errors.append(outcome)
+            result.left_out.append(clips[row].name)
             continue
-        clipped += [clip.name] * outcome.clipped
+        result.clipped.extend([clips[row].name] * outcome.clipped)
         for name, contribution in outcome.contributions.items():
-            totals[name].add(contribution.totals, row)
-    raise_together(errors)
-    return totals, clipped
+            result.totals[name].add(contribution.totals, row)
+    is_lenient = one_speaker and len(errors) < len(clips)
+    raise_together([error for error in errors if not (is_lenient and isinstance(error, OtherSound))])
+    return result
 
 
 def gallery_of(
@@ -81,22 +85,27 @@ def gallery_of(
 
 
 def with_speech(model: Model, name: str, totals: dict[str, Totals]) -> Model:
-    """With a new speaker, or with more speech of a known one."""
+    """With the clips of these totals as a new speaker, or as more speech of a known one."""
     earlier = model.gallery.only(name) if name in model.gallery.speakers else None
-    return model.with_gallery(model.gallery.with_speaker(gallery_of(model, [name], totals, earlier)))
+    summed = {scorer: each.summed() for scorer, each in totals.items()}
+    return model.with_gallery(model.gallery.with_speaker(gallery_of(model, [name], summed, earlier)))
 
 
 def _enrol_job(model: Model, clips: Sequence[Clip]) -> list[EnrolledClip | AudioError]:
     outcomes = []
     for batch in listen(model, clips, note_clipping=True):
-        enrolled = [EnrolledClip({}, clipped) for clipped in batch.clipped]
-        for bandwidth, rows in by_bandwidth(batch.speech).items():
-            speech = [batch.speech[row] for row in rows]
-            for name in scorers_for(model, bandwidth):
-                for row, contribution in zip(rows, _contributions(model, name, speech), strict=True):
-                    enrolled[row].contributions[name] = contribution
-        outcomes += batch.outcomes(enrolled)
+        outcomes += batch.outcomes(map(EnrolledClip, contributions_of(model, batch.speech), batch.clipped))
     return outcomes
+
+
+def contributions_of(model: Model, clips: Sequence[Speech]) -> list[dict[str, Contribution]]:
+    """For each clip, by the names of the scorers that can read it."""
+    contributions: list[dict[str, Contribution]] = [{} for _ in clips]
+    for bandwidth, rows in by_bandwidth(clips).items():
+        for name in scorers_for(model, bandwidth):
+            for row, own in zip(rows, _contributions(model, name, [clips[row] for row in rows]), strict=True):
+                contributions[row][name] = own
+    return contributions
 
 
 def _contributions(model: Model, name: str, clips: Sequence[Speech]) -> list[Contribution]:
@@ -106,7 +115,7 @@ def _contributions(model: Model, name: str, clips: Sequence[Speech]) -> list[Con
         *(_with_copies(model, scorer.bandwidth, clip, own) for clip, own in zip(clips, cut, strict=True))
     )
     parts = [_embedded(model, name, batch) for batch in batched(versions, _SEGMENTS_AT_ONCE)]
-    embeddings, traits, statistics = map(np.concatenate, zip(*parts, strict=True))
+    embeddings, murk, statistics = map(np.concatenate, zip(*parts, strict=True))
     blends = (1 - scorer.copy_share) * embeddings[:, 0] + scorer.copy_share * embeddings[:, 1:].mean(axis=1)
 
     owned = spans(map(len, cut))
@@ -116,7 +125,7 @@ def _contributions(model: Model, name: str, clips: Sequence[Speech]) -> list[Con
     totals = Totals(
         seconds,
         weights * np.add.reduceat(blends, starts),
-        weights * np.add.reduceat(traits, starts),
+        weights[:, 0] * np.add.reduceat(murk, starts),
         np.add.reduceat(statistics, starts),
     )
     return [
@@ -137,7 +146,7 @@ def _with_copies(
 
 
 def _embedded(model: Model, name: str, segments: list[list[Speech]]) -> tuple[Floats, Floats, Floats]:
-    """The (segments, versions, dimensions) embeddings, and each segment's traits and statistics."""
+    """The (segments, versions, dimensions) embeddings, and each segment's murk and statistics."""
     scorer = model.stages.scorers[name]
     versions = len(segments[0])
     embeddings = embed_for(model, list(chain(*segments)), [name])
@@ -145,6 +154,6 @@ def _embedded(model: Model, name: str, segments: list[list[Speech]]) -> tuple[Fl
     plain = slice(1 if scorer.bandwidth == NARROW else 0, None, versions)
     return (
         scorer.join(embeddings).reshape(len(segments), versions, -1),
-        scorer.traits(embeddings)[::versions],
+        1 - scorer.clarity(embeddings)[::versions],
         scorer.statistics(embeddings, model.options.backend)[plain],
     )

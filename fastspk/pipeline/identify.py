@@ -21,18 +21,13 @@ _CANDIDATES = 5
 def identify(model: Model, false_accept_rate: float, clips: Sequence[Clip]) -> list[Match | AudioError]:
     """Audio, speech, embedding, score, decision."""
     outcomes = []
-    rate = rate_for_each(len(model.gallery.speakers), false_accept_rate)
+    everyone = np.ones(len(model.gallery.speakers), bool)
     for batch in listen(model, clips):
         embeddings = embed_trials(model, batch.speech)
-        scores = score_trials(model, embeddings, rate)
+        scores = score_trials(model, embeddings, false_accept_rate, everyone)
         matches = decide(scores, model.gallery.speakers)
         outcomes += batch.outcomes(matches)
     return outcomes
-
-
-def rate_for_each(speakers: int, false_accept_rate: float) -> float:
-    """A stranger has a chance with every speaker, so the rate is shared among them."""
-    return float(-np.expm1(np.log1p(-false_accept_rate) / speakers))
 
 
 def decide(scores: Scores, speakers: Sequence[str]) -> list[Match]:
@@ -67,13 +62,13 @@ def score_clips(model: Model, rate: float, clips: Sequence[Clip]) -> list[Scores
 def embed(model: Model, clips: Sequence[Clip]) -> list[Floats | AudioError]:
     """Every scorer's embedding side by side, of length 1. A scorer that cannot read a clip gives zeros."""
     outcomes = []
-    scorers = model.stages.scorers
+    scorers = model.stages.main_scorers
     for batch in listen(model, clips):
         parts = {
             name: np.zeros((len(batch.speech), each.dimensions), np.float32) for name, each in scorers.items()
         }
         for bandwidth, rows in by_bandwidth(batch.speech).items():
-            names = scorers_for(model, bandwidth)
+            names = [name for name in scorers_for(model, bandwidth) if name in scorers]
             embeddings = embed_for(model, [batch.speech[row] for row in rows], names)
             for name in names:
                 parts[name][rows] = scorers[name].directions(embeddings, model.options.backend)

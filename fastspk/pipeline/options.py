@@ -63,6 +63,11 @@ class Options:
         return not has_default_frames or self.classifier == "gmm" or self.encoder is not None
 
     @property
+    def needs_guard(self) -> bool:
+        """Whether the scores are others than those that the background model was calibrated on."""
+        return self.trains_branches or self.projection != "klda" or not isinstance(self.classifier, str)
+
+    @property
     def classifier_needs_everyone(self) -> bool:
         """Whether the classifier is trained on all speakers together, so that none can come or go."""
         return self.classifier not in ("cosine", "gmm")

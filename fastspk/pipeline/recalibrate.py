@@ -1,5 +1,7 @@
 """Refitting a model's ratios and thresholds to labelled clips."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -22,9 +24,9 @@ from fastspk.pipeline.model import Model
 from fastspk.pipeline.trials import RawScores, by_bandwidth, embed_trials, raw_scores
 from fastspk.pipeline.workers import Workers
 from fastspk.results import CalibrationReport
-from fastspk.scoring.calibration import CONSTANT, Calibration, Conditions
+from fastspk.scoring.calibration import Calibration, Conditions
 
-# A model's own thresholds come from about this many trials, of at least and at most this many segments.
+# A model's own scale comes from about this many trials, of at least and at most this many segments.
 _TRIALS = 20_000
 _SEGMENTS = (30, 200)
 _SEGMENT_FRAMES = 300
@@ -40,17 +42,32 @@ class LabelledTrials(NamedTuple):
     is_target: Mask
     conditions: Conditions
 
+    def only(self, chosen: Mask) -> LabelledTrials:
+        conditions = {key: each[chosen] for key, each in self.conditions.items()}
+        return LabelledTrials(self.scores[chosen], self.is_target[chosen], conditions)
+
+    @classmethod
+    def joined(cls, parts: Sequence[LabelledTrials]) -> LabelledTrials:
+        scores, is_target, conditions = zip(*parts, strict=True)
+        joined = {key: np.concatenate([each[key] for each in conditions]) for key in conditions[0]}
+        return cls(np.concatenate(scores), np.concatenate(is_target), joined)
+
 
 def calibrate(
     model: Model, clips: Sequence[Clip], names: Sequence[str], rate: float, workers: Workers
 ) -> tuple[Model, CalibrationReport]:
     """The model fitted to clips of these names. A name that is not enrolled is a stranger's."""
     scored = all_usable(workers.map_clips(partial(_score_job, model), clips, JOB_CLIPS))
-    calibrations, accepted, is_target = {}, [], []
+    calibrations = {}
+    accepted = []
+    is_target = []
     for key, trials in labelled_trials(model, scored, names).items():
         calibrations[key] = calibration = model.stages.scorers[key].calibration.refitted(*trials)
-        accepted.append(calibration.depths(trials.scores, trials.conditions) >= calibration.depth_of(rate))
-        is_target.append(trials.is_target)
+        if model.stages.scorers[key].guard is None:
+            accepted.append(
+                calibration.depths(trials.scores, trials.conditions) >= calibration.depth_of(rate)
+            )
+            is_target.append(trials.is_target)
     return _with_calibrations(model, calibrations), _report(
         np.concatenate(accepted), np.concatenate(is_target)
     )
@@ -77,13 +94,10 @@ def labelled_trials(
             conditions = {
                 key: np.broadcast_to(each, block.values.shape) for key, each in block.conditions.items()
             }
-            parts[block.scorer].append((block.values, speakers[block.columns] == name, conditions))
-    trials = {}
-    for scorer, rows in parts.items():
-        scores, is_target, each_clips = zip(*rows, strict=True)
-        joined = {key: np.concatenate([each[key] for each in each_clips]) for key in each_clips[0]}
-        trials[scorer] = LabelledTrials(np.concatenate(scores), np.concatenate(is_target), joined)
-    return trials
+            parts[block.scorer].append(
+                LabelledTrials(block.values, speakers[block.columns] == name, conditions)
+            )
+    return {scorer: LabelledTrials.joined(rows) for scorer, rows in parts.items()}
 
 
 def _score_job(model: Model, clips: Sequence[Clip]) -> list[list[RawScores] | AudioError]:
@@ -107,8 +121,11 @@ def _with_calibrations(model: Model, calibrations: dict[str, Calibration]) -> Mo
     return replace(model, stages=replace(model.stages, scorers=scorers))
 
 
-def with_own_thresholds(model: Model, clips: Sequence[Clip], names: Sequence[str]) -> Model:
-    """For scores on an unknown scale: set by how the enrolment clips score against the other speakers."""
+def with_own_scale(model: Model, clips: Sequence[Clip], names: Sequence[str]) -> Model:
+    """With scores of an unknown scale made roughly into ratios, by how enrolment clips score as impostors.
+
+    That is too hopeful for a threshold, since the stages were trained on those clips. A guard sets it.
+    """
     speakers = len(model.gallery.speakers)
     wanted = int(np.clip(_TRIALS // speakers, *_SEGMENTS))
     chosen = np.unique(np.linspace(0, len(clips) - 1, wanted).astype(int))
@@ -126,9 +143,10 @@ def with_own_thresholds(model: Model, clips: Sequence[Clip], names: Sequence[str
         return model
     groups = by_bandwidth(segments) | {NARROW: np.arange(len(segments))}
     scored = by_clip(raw_scores(model, embed_trials(model, segments, groups)), len(segments))
-    calibrations = {}
-    for key, (scores, is_target, conditions) in labelled_trials(model, scored, owners).items():
-        standing = model.stages.scorers[key].calibration
-        standing = replace(standing, location={CONSTANT: standing.location[CONSTANT]})
-        calibrations[key] = standing.with_tail(standing.depths(scores, conditions)[~is_target], prior=0)
+    scorers = model.stages.scorers
+    calibrations = {
+        key: scorers[key].calibration.rescaled(trials.scores[~trials.is_target])
+        for key, trials in labelled_trials(model, scored, owners).items()
+        if scorers[key].guard
+    }
     return _with_calibrations(model, calibrations)

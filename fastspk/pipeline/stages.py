@@ -8,9 +8,13 @@ import numpy as np
 
 from fastspk.embedding.branch import Branch
 from fastspk.embedding.supervector import Supervector
+from fastspk.frontend.bandwidth import NARROW
 from fastspk.frontend.front_end import FrontEnd
 from fastspk.scoring.scorer import Scorer
 from fastspk.scoring.space import Space
+from fastspk.scoring.voiceprints import Totals
+
+_GUARD = "guard"
 
 
 @dataclass(frozen=True)
@@ -23,22 +27,47 @@ class Stages:
     # A speaker can use a wide-band scorer if this share of their speech is wide-band, or so many seconds.
     wide_share: float = 0.6
     ample_seconds: float = 20.0
+    # In a timeline, the cosine between two short windows that is as likely for one voice as for two.
+    window_cosine: float = 0.095
 
-    def without_projections(self) -> Stages:
+    def no_totals(self, speakers: int) -> dict[str, Totals]:
+        """For each scorer, zeros for so many speakers."""
+        return {name: scorer.no_totals(speakers) for name, scorer in self.scorers.items()}
+
+    @property
+    def guards(self) -> set[str]:
+        """The names of the scorers that only check the others."""
+        return {scorer.guard for scorer in self.scorers.values() if scorer.guard}
+
+    @property
+    def main_scorers(self) -> dict[str, Scorer]:
+        return {name: scorer for name, scorer in self.scorers.items() if name not in self.guards}
+
+    def with_scorers(self, scorers: dict[str, Scorer], branches: dict[str, Branch]) -> Stages:
+        """With other scorers, and of these and some new branches those that they use."""
+        available = self.branches | branches
+        used = {name: available[name] for scorer in scorers.values() for name in scorer.branch_names}
+        return replace(self, branches=used, scorers=scorers)
+
+    def guarding(self, scorers: dict[str, Scorer]) -> Stages:
+        """With other scorers, whose names the narrow-band one of these stages must confirm."""
+        guarded = {name: replace(scorer, guard=_GUARD) for name, scorer in scorers.items()}
+        return self.with_scorers(guarded | {_GUARD: self.scorers[NARROW]}, {})
+
+    def scorers_without_projections(self) -> dict[str, Scorer]:
         """Without the branches that project their frames. A scorer that loses one loses its whitening too."""
-        names = {
+        projected = {
             name
             for name, branch in self.branches.items()
             if isinstance(branch.pooler, Supervector) and branch.pooler.transform.projection
         }
         scorers = dict(self.scorers)
         for key, scorer in scorers.items():
-            if names & scorer.weights.keys():
+            if projected & scorer.weights.keys():
                 sizes = [self.branches[name].dimensions for name in scorer.weights]
-                kept = np.repeat([name not in names for name in scorer.weights], sizes)
-                weights = {name: weight for name, weight in scorer.weights.items() if name not in names}
+                kept = np.repeat([name not in projected for name in scorer.weights], sizes)
+                weights = {name: weight for name, weight in scorer.weights.items() if name not in projected}
                 scorers[key] = replace(
                     scorer, weights=weights, space=Space.plain(scorer.space.cohort.rows()[:, kept])
                 )
-        branches = {name: branch for name, branch in self.branches.items() if name not in names}
-        return replace(self, branches=branches, scorers=scorers)
+        return scorers

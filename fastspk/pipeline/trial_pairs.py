@@ -31,7 +31,7 @@ def score_pairs(
     if missing := sorted({*keys, *positions} - audio.keys()):
         raise ValueError(f"the trials name {len(missing)} unknown clips or speakers, such as {missing[0]!r}")
 
-    totals, _ = total_clips(model, [_clip(audio, key) for key in keys], range(len(keys)), workers)
+    totals = total_clips(model, [_clip(audio, key) for key in keys], workers, one_speaker=False).totals
     model = model.with_gallery(Gallery.joined([model.gallery, gallery_of(model, keys, totals)]))
     columns = {name: column for column, name in enumerate(model.gallery.speakers)}
     tests = [(_clip(audio, test), [columns[claims[p]] for p in own]) for test, own in positions.items()]

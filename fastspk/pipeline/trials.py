@@ -13,6 +13,7 @@ from fastspk.frontend.bandwidth import NARROW, WIDE, bandwidth_of
 from fastspk.frontend.speech import Speech
 from fastspk.pipeline.model import Model
 from fastspk.scoring.calibration import Conditions
+from fastspk.scoring.gallery import Gallery
 
 
 class EmbeddedGroup(NamedTuple):
@@ -64,17 +65,25 @@ def by_bandwidth(speech: Sequence[Speech]) -> dict[str, Integers]:
     }
 
 
+def can_use(model: Model, gallery: Gallery, scorer: str) -> Mask:
+    """Which speakers have enough speech that a scorer can read."""
+    needed = np.minimum(model.stages.wide_share * gallery.seconds, model.stages.ample_seconds)
+    return gallery.voiceprints[scorer].seconds >= needed
+
+
 def speakers_by_scorer(model: Model, bandwidth: str) -> dict[str, Mask]:
-    """For a clip of this bandwidth, each speaker goes to the first scorer that both can use."""
-    needed = np.minimum(model.stages.wide_share * model.gallery.seconds, model.stages.ample_seconds)
-    waiting = np.ones(len(needed), bool)
+    """For a clip of this bandwidth, a speaker goes to the first scorer that both can use, and its guard."""
+    waiting = np.ones(len(model.gallery.speakers), bool)
     speakers = {}
+    guards: dict[str, Mask] = {}
     for name in scorers_for(model, bandwidth):
-        taken = waiting & (model.gallery.voiceprints[name].seconds >= needed)
+        taken = waiting & can_use(model, model.gallery, name)
         if taken.any():
             speakers[name] = taken
             waiting = waiting & ~taken
-    return speakers
+            if guard := model.stages.scorers[name].guard:
+                guards[guard] = guards.get(guard, False) | taken
+    return speakers | guards
 
 
 def embed_trials(
@@ -115,13 +124,33 @@ def raw_scores(model: Model, groups: Sequence[EmbeddedGroup]) -> Iterator[RawSco
                 yield RawScores(name, rows, columns, values[:, columns], own)
 
 
-def score_trials(model: Model, groups: Sequence[EmbeddedGroup], rate: float) -> Scores:
-    """Calibrated scores, with the thresholds that a share `rate` of impostors reach."""
+def rate_for_each(speakers: int, false_accept_rate: float) -> float:
+    """A stranger has a chance with every speaker, so the rate is shared among them."""
+    return float(-np.expm1(np.log1p(-false_accept_rate) / speakers))
+
+
+def score_trials(
+    model: Model, groups: Sequence[EmbeddedGroup], rate: float, among: Mask | None = None
+) -> Scores:
+    """Calibrated scores, with the thresholds that a share `rate` of impostors reach.
+
+    With `among`, they are those that this share of strangers reach with the best of those speakers.
+    """
     shape = sum(len(group.rows) for group in groups), len(model.gallery.speakers)
     scores = Scores(np.empty(shape, np.float32), np.empty(shape, np.float32))
     for name, rows, columns, values, conditions in raw_scores(model, groups):
         calibration = model.stages.scorers[name].calibration
         cells = rows if isinstance(columns, slice) else (rows[:, None], columns)
-        scores.ratios[cells] = calibration.ratios(calibration.depths(values, conditions), conditions)
-        scores.thresholds[cells] = calibration.ratios(float(calibration.depth_of(rate)), conditions)
+        ratios = calibration.ratios(values, conditions)
+        if among is None:
+            thresholds = calibration.thresholds(rate, conditions)
+        else:
+            each = rate_for_each(int(np.count_nonzero(among)), rate)
+            thresholds = calibration.thresholds_among(values, among[columns], rate, each, conditions)
+        if name in model.stages.guards:
+            # The score is as far from its threshold as the guard's is from the guard's.
+            scores.thresholds[cells] = scores.ratios[cells] + (thresholds - ratios)
+        else:
+            scores.ratios[cells] = ratios
+            scores.thresholds[cells] = thresholds
     return scores

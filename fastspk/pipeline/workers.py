@@ -44,12 +44,11 @@ class Workers:
     def map_clips(
         self, job: Callable[[Sequence[Clip]], list[Result | AudioError]], clips: Sequence[Clip], size: int
     ) -> Iterator[Result | AudioError]:
-        """As `map`. If a job raises an AudioError, as an outside encoder can,
-        its clips are done one by one.
-        """
+        """As `map`. If a job raises an AudioError, as an encoder can, its clips are done one by one."""
         return self.map(partial(_isolating_errors, job), clips, size)
 
-    def _threads(self) -> int:
+    @property
+    def threads(self) -> int:
         n_jobs = 1 if self.n_jobs is None else self.n_jobs
         if not isinstance(n_jobs, numbers.Integral) or n_jobs == 0:
             raise ValueError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}")
@@ -57,7 +56,7 @@ class Workers:
 
     def each(self, job: Callable[[Item], Result], batches: Sequence[Item]) -> Iterator[Result]:
         """The result of one job for each batch, in order."""
-        threads = min(self._threads(), len(batches))
+        threads = min(self.threads, len(batches))
         if self.executor is None and threads <= 1:
             yield from map(job, batches)
             return
@@ -65,7 +64,8 @@ class Workers:
             from concurrent.futures import ThreadPoolExecutor
 
         pending: deque[Future[Result]] = deque()
-        executor, interrupted = self.executor or ThreadPoolExecutor(threads), False
+        executor = self.executor or ThreadPoolExecutor(threads)
+        interrupted = False
         window = _EXECUTOR_WINDOW if self.executor else 2 * threads
         try:
             for batch in batches:

@@ -33,17 +33,18 @@ def log_spectra(
 
 
 def cepstra(
-    spectra: ArrayLike, lengths: ArrayLike, frames: ArrayLike, transform: ArrayLike, slopes: int
+    spectra: ArrayLike, lengths: ArrayLike, frames: ArrayLike, transform: ArrayLike, deltas: int
 ) -> Floats:
-    spectra, lengths, frames, transform, slopes = kernel_arguments.cepstra(
-        spectra, lengths, frames, transform, slopes
+    spectra, lengths, frames, transform, deltas = kernel_arguments.cepstra(
+        spectra, lengths, frames, transform, deltas
     )
     require_finite(spectra=spectra)
     if ((frames < 0) | (frames >= len(spectra))).any():
         raise ValueError("frames must be row indices of the spectra")
-    static, ends = spectra @ transform, lengths.cumsum()
+    static = spectra @ transform
+    ends = lengths.cumsum()
     first, last = (edges.repeat(lengths)[frames] for edges in (ends - lengths, ends - 1))
     before2, before, after, after2 = (
-        static[np.clip(frames + lag, first, last), :slopes] for lag in (-2, -1, 1, 2)
+        static[np.clip(frames + lag, first, last), :deltas] for lag in (-2, -1, 1, 2)
     )
     return np.hstack([static[frames], (2 * (after2 - before2) + after - before) / 10])

@@ -8,7 +8,8 @@ from fastspk.common.types import Floats
 
 
 def _tail(power: Floats, decay: Floats, wetness: Floats) -> Floats:
-    tail, reach = np.zeros_like(power), 1
+    tail = np.zeros_like(power)
+    reach = 1
     tail[1:] = power[:-1] * (wetness * (1 - decay))
     # The recursion tail[t] += decay * tail[t - 1], in a few passes that each double its reach.
     while reach < len(tail) and decay.max() > np.finfo(np.float32).eps:

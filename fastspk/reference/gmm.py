@@ -52,7 +52,8 @@ def gmm_statistics(
 ) -> tuple[float, Floats, Floats, Floats]:
     X, weights, means, variances = _checked(*kernel_arguments.gmm(X, weights, means, variances))
     centre = weights @ means / weights.sum()
-    log_likelihood, counts = 0.0, np.zeros((len(means), 1))
+    log_likelihood = 0.0
+    counts = np.zeros((len(means), 1))
     first, second = np.zeros(means.shape), np.zeros(means.shape)
     # Each block is summed in the input's type, and then joins the float64 totals.
     for block in blocks(X):
@@ -83,7 +84,9 @@ def gmm_supervector(
     _, odds, total = _evaluate(*_checked(X, weights, means, variances))
     centre = weights @ means / weights.sum()
     X, means = X - centre, means - centre
-    cuts, metric, rows = lengths.cumsum()[:-1], np.sqrt(weights[:, None] / variances), []
+    cuts = lengths.cumsum()[:-1]
+    metric = np.sqrt(weights[:, None] / variances)
+    rows = []
     for frames, posteriors in zip(np.split(X, cuts), np.split(odds / total, cuts), strict=True):
         counts = posteriors.sum(axis=0)[:, None]
         shifts = ((posteriors.T @ frames - counts * means) / (counts + relevance) * metric).ravel()

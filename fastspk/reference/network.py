@@ -53,7 +53,8 @@ def network_pool(
         spectra, lengths, loud, layers
     )
     require_finite(spectra=spectra)
-    cuts, rows = lengths.cumsum()[:-1], []
+    cuts = lengths.cumsum()[:-1]
+    rows = []
     for windows, weights in map(network_input, np.split(spectra, cuts), np.split(loud, cuts)):
         hidden = with_context(_rectified(np.ascontiguousarray(windows), *first))[weights > 0]
         rows.append(pooled(_rectified(_rectified(hidden, *second), *third), weights[weights > 0]))

@@ -34,7 +34,9 @@ def _correlations(padded: Floats, frames: int) -> tuple[Floats, Floats]:
 
 def _candidates(curves: Floats, levels: Floats) -> Floats:
     """(4, frames, 1 + candidates) scores, octaves, lags and heights: "unvoiced", then the best peaks."""
-    left, middle, right = curves[:, :-2], curves[:, 1:-1], curves[:, 2:]
+    left = curves[:, :-2]
+    middle = curves[:, 1:-1]
+    right = curves[:, 2:]
     is_peak = (middle > SETTINGS.least_height) & (middle > left) & (middle >= right)
     shifts = (right - left) / np.where(is_peak, 2 * ((middle - left) + (middle - right)), 1)
     heights = np.minimum(middle + (right - left) * shifts / 4, 1)
@@ -64,11 +66,14 @@ def _best_path(scores: Floats, octaves: Floats) -> Integers:
 def _best_combs(windows: Floats, periods: Floats, widths: Integers) -> tuple[Integers, Floats]:
     """The phase of each window's comb with the widest gap between its centroids, and their midpoint."""
     count, size = windows.shape
-    rows, places, phases = np.arange(count)[:, None], np.arange(size), np.ceil(periods).astype(int)[:, None]
+    rows = np.arange(count)[:, None]
+    places = np.arange(size)
+    phases = np.ceil(periods).astype(int)[:, None]
     folded = (
         rows * size + (places - np.floor(places / periods[:, None]) * periods[:, None]).astype(int)
     ).ravel()
-    tried, taper = np.arange(phases.max()), np.hanning(size)
+    tried = np.arange(phases.max())
+    taper = np.hanning(size)
 
     def inside_and_outside(values: Floats) -> tuple[Floats, Floats]:
         sums = np.bincount(folded, values.ravel(), count * size).reshape(count, size)
@@ -86,7 +91,9 @@ def _best_combs(windows: Floats, periods: Floats, widths: Integers) -> tuple[Int
 
 def _pulses(magnitudes: Floats, periods: Floats) -> Integers:
     """The index of the greatest magnitude under each tooth of each voiced frame's comb."""
-    size, hop, voiced = SETTINGS.comb_window, SETTINGS.hop, np.flatnonzero(periods)
+    size = SETTINGS.comb_window
+    hop = SETTINGS.hop
+    voiced = np.flatnonzero(periods)
     if not len(voiced):
         return voiced
     starts = SETTINGS.padding + voiced * hop + (SETTINGS.window - size) // 2
@@ -112,7 +119,8 @@ def centroid_pitch(samples: ArrayLike) -> tuple[Floats, Floats, Integers, Floats
     if frames:
         scores, octaves, lags, peaks = _candidates(*_correlations(padded, frames))
         chosen = np.arange(frames), _best_path(scores, octaves)
-        periods, heights = 4 * lags[chosen], peaks[chosen]
+        periods = 4 * lags[chosen]
+        heights = peaks[chosen]
     magnitudes = np.abs(padded)
     pulses = _pulses(magnitudes, periods)
     return periods, heights, pulses - SETTINGS.padding, magnitudes[pulses]

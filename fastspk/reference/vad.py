@@ -27,7 +27,8 @@ def _whitened(power: Floats, settings: VadSettings) -> Floats:
 
 def _utterances(above: Mask, white: Floats, peak: Floats, settings: VadSettings) -> Mask:
     """Join the frames above the threshold into runs, keep those that change, and add the hangover."""
-    speech, lag = np.zeros(len(above), bool), settings.lag
+    speech = np.zeros(len(above), bool)
+    lag = settings.lag
     change = np.abs(white[lag:] - white[:-lag]).sum(axis=1) / (white[lag:] + white[:-lag]).sum(axis=1)
     votes = np.where(change > settings.least_change, 1, -1) * (above[lag:] & above[:-lag])
     frames = np.flatnonzero(above)

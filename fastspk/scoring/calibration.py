@@ -21,9 +21,11 @@ _TAIL_PRIOR = 100
 _RATIO_PRIOR = 20
 _NEWTON_STEPS = 25
 _LEAST_SCALE = 1e-6
+# The mean of fewer other speakers' scores counts for less.
+_ENOUGH_OTHERS = 4
 
 
-def _value(terms: Terms, conditions: Conditions) -> Any:
+def value_of(terms: Terms, conditions: Conditions) -> Any:
     parts = [coefficient * conditions[name] for name, coefficient in terms.items() if name != CONSTANT]
     # The small arrays first, so that few sums have the size of all the trials.
     return sum(sorted(parts, key=lambda part: (part.size, part.shape)), terms[CONSTANT])
@@ -35,10 +37,9 @@ def _plus(terms: Terms, **changes: float) -> Terms:
 
 @dataclass(frozen=True)
 class Calibration:
-    """A score's depth in the impostors' tail is (score - location) / scale, and
-    its ratio slope * depth + offset.
+    """A score's log-likelihood ratio is slope * score + offset. Thresholds come from the impostors' tail.
 
-    The tail is a Weibull's: a share p of impostors lie deeper than (-ln p) ** tail_shape.
+    A share p of impostors score over location + scale * (-ln p) ** tail_shape, as in a Weibull distribution.
     """
 
     location: Terms
@@ -46,6 +47,10 @@ class Calibration:
     slope: Terms
     offset: Terms
     tail_shape: float = 0.8
+    # A clip's mean score with the other speakers tells what it gains from its channel. The tail moves by this
+    # share of how far that mean is from the level that the location allows for.
+    others_weight: float = 0.0
+    others_level: float = 0.0
     # A length enters as ln(seconds / usual), and changes nothing more outside the least and the most.
     least_seconds: float = 0.5
     usual_seconds: float = 3.0
@@ -56,11 +61,33 @@ class Calibration:
         return np.log(bounded / self.usual_seconds, dtype=np.float32)
 
     def depths(self, scores: Floats, conditions: Conditions) -> Floats:
-        return (scores - _value(self.location, conditions)) / _value(self.scale, conditions)
+        """How far into the impostors' tail the scores lie."""
+        return (scores - value_of(self.location, conditions)) / value_of(self.scale, conditions)
 
-    def ratios(self, depths: Floats | float, conditions: Conditions) -> Floats:
+    def ratios(self, scores: Floats, conditions: Conditions) -> Floats:
         """Natural log-likelihood ratios."""
-        return _value(self.slope, conditions) * depths + _value(self.offset, conditions)
+        return value_of(self.slope, conditions) * scores + value_of(self.offset, conditions)
+
+    def thresholds(self, rate: float, conditions: Conditions) -> Floats:
+        """The ratios that this share of impostors reach."""
+        depth = float(self.depth_of(rate))
+        reached = _plus(self.location, **{name: depth * value for name, value in self.scale.items()})
+        return self.ratios(value_of(reached, conditions), conditions)
+
+    def thresholds_among(
+        self, scores: Floats, candidates: Mask, rate: float, rate_for_each: float, conditions: Conditions
+    ) -> Floats:
+        """As `thresholds`, for the best of some candidates in each row of (clips, speakers) scores."""
+        thresholds = self.thresholds(rate_for_each, conditions)
+        others = np.count_nonzero(candidates) - 1
+        if others < 1 or not self.others_weight:
+            return thresholds
+        means = ((scores @ candidates.astype(np.float32))[:, None] - scores) / others
+        weight = self.others_weight * min(others / _ENOUGH_OTHERS, 1) * value_of(self.slope, conditions)
+        # One speaker may share the clip's channel though the others do not, so a single claim's is the least.
+        return np.maximum(
+            thresholds + weight * (means - self.others_level), self.thresholds(rate, conditions)
+        )
 
     def depth_of(self, rate: Any) -> Any:
         """The depth that this share of impostors reach."""
@@ -76,6 +103,8 @@ class Calibration:
 
         parts = ("location", "scale", "slope", "offset")
         changes: dict[str, Any] = {part: mixed(getattr(self, part), getattr(other, part)) for part in parts}
+        for name in ("others_weight", "others_level"):
+            changes[name] = getattr(self, name) + share * (getattr(other, name) - getattr(self, name))
         return replace(self, **changes)
 
     def with_tail(self, depths: Floats, *, prior: int = _TAIL_PRIOR) -> Calibration:
@@ -94,31 +123,50 @@ class Calibration:
             scale={name: factor * value for name, value in self.scale.items()},
         )
 
+    def rescaled(self, impostors: Floats) -> Calibration:
+        """For scores on an unknown scale, of which these are impostors'. A depth keeps its ratio."""
+        plain = replace(self, location={CONSTANT: 0.0}, scale={CONSTANT: 1.0}).with_tail(impostors, prior=0)
+        slope = self.slope[CONSTANT] * self.scale[CONSTANT] / plain.scale[CONSTANT]
+        at_location = self.slope[CONSTANT] * self.location[CONSTANT] + self.offset[CONSTANT]
+        return replace(
+            plain, slope={CONSTANT: slope}, offset={CONSTANT: at_location - slope * plain.location[CONSTANT]}
+        )
+
     def refitted(self, scores: Floats, is_target: Mask, conditions: Conditions) -> Calibration:
         """Fitted to trials, as far as their number warrants. Each array has an entry for each trial."""
         fitted = self.with_tail(self.depths(scores, conditions)[~is_target])
+        impostors = scores[~is_target]
+        level = (float(impostors.sum()) + _TAIL_PRIOR * self.others_level) / (len(impostors) + _TAIL_PRIOR)
+        fitted = replace(fitted, others_level=level)
         if is_target.all() or not is_target.any():
             return fitted
-        depths = fitted.depths(scores, conditions)
-        terms = np.column_stack([depths, np.ones(len(depths)), conditions["length"]])
-        slope, offset, length = _logistic_change(fitted.ratios(depths, conditions), terms, is_target)
+        # In the tail's units, so that the prior weighs the same on any scale of scores.
+        location = self.location[CONSTANT]
+        scale = self.scale[CONSTANT]
+        terms = np.column_stack([(scores - location) / scale, np.ones(len(scores)), conditions["length"]])
+        slope, offset, length = logistic_change(
+            self.ratios(scores, conditions), terms, is_target, _RATIO_PRIOR * np.array([1, 0.1, 0.1])
+        )
         fitted = replace(
             fitted,
-            slope=_plus(self.slope, constant=slope),
-            offset=_plus(self.offset, constant=offset, length=length),
+            slope=_plus(self.slope, constant=slope / scale),
+            offset=_plus(self.offset, constant=offset - slope * location / scale, length=length),
         )
         if fitted.slope[CONSTANT] <= 0:
             raise ValueError("the clips score lower under their own names than under others: check the names")
         return fitted
 
 
-def _logistic_change(ratios: Floats, terms: Floats, is_target: Mask) -> Floats:
-    """The coefficients of the terms that are best added to the ratios, by Newton's method."""
+def logistic_change(ratios: Floats, terms: Floats, is_target: Mask, priors: Floats) -> Floats:
+    """The coefficients of the terms that are best added to the ratios, by Newton's method.
+
+    Each is held to 0 by its entry in `priors`.
+    """
     targets = np.count_nonzero(is_target)
     impostors = len(is_target) - targets
     # Both kinds of trial weigh the same, so that the log-odds are likelihood ratios.
     weights = min(targets, impostors) / np.where(is_target, targets, impostors)
-    stiffness = _RATIO_PRIOR * np.diag([1, 0.1, 0.1])
+    stiffness = np.diag(priors)
     change = np.zeros(terms.shape[1])
     for _ in range(_NEWTON_STEPS):
         belief = (1 + np.tanh((ratios + terms @ change) / 2)) / 2

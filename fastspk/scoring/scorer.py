@@ -13,8 +13,9 @@ from fastspk.embedding.quantised import Quantised, unit
 from fastspk.scoring.adaptation import Adaptation
 from fastspk.scoring.calibration import Calibration, Conditions
 from fastspk.scoring.classifiers import Classifier, Evidence, SpeakerMixtures
+from fastspk.scoring.conditions import conditions_of
 from fastspk.scoring.space import Space
-from fastspk.scoring.voiceprints import Totals, Voiceprints
+from fastspk.scoring.voiceprints import Probes, Totals, Voiceprints
 
 
 class Weight(NamedTuple):
@@ -33,12 +34,14 @@ class Scorer:
     adaptation: Adaptation | None = None
     classifier: Classifier | None = None  # None for the cosine alone
     # Clarity runs from 0 at the contrast of speech in heavy noise to 1 at the least that clean speech has.
-    noisy_contrast: float = 7.0
-    clean_contrast: float = 14.0
+    noisy_contrast: float = 8.0
+    clean_contrast: float = 16.0
     # Enrolment speech is cut into segments about as long as the clips that will be asked about.
     segment_frames: int = 300
     # The share of a voiceprint that comes from degraded copies of those segments.
     copy_share: float = 0.4
+    # The scorer that has the last word on a name, if this one was trained on the gallery.
+    guard: str | None = None
 
     @property
     def dimensions(self) -> int:
@@ -54,13 +57,12 @@ class Scorer:
         return list(self.classifier.mixtures) if isinstance(self.classifier, SpeakerMixtures) else []
 
     def clarity(self, embeddings: Embeddings) -> Floats:
-        contrasts = embeddings.contrasts[next(iter(self.weights))]
+        # The last branch reads the scorer's own bands. The network reads all, also where they are empty.
+        contrasts = embeddings.contrasts[next(reversed(self.weights))]
         return np.interp(contrasts, (self.noisy_contrast, self.clean_contrast), (0, 1)).astype(np.float32)
 
     def join(self, embeddings: Embeddings) -> Floats:
-        """(clips, dimensions) of length 1: the branches side by side, each
-        weighted for the clip's clarity.
-        """
+        """(clips, dimensions) of length 1: the branches side by side, weighted for each clip's clarity."""
         clarity = self.clarity(embeddings)
         weights = np.array([noisy + clarity * (clean - noisy) for clean, noisy in self.weights.values()])
         gains = np.sqrt(weights / weights.sum(axis=0))[:, :, None]
@@ -72,10 +74,6 @@ class Scorer:
         """(clips, dimensions) of length 1, in the scorer's space."""
         return unit(self.space.place(self.join(embeddings), backend))
 
-    def traits(self, embeddings: Embeddings) -> Floats:
-        """A row for each clip, of what the calibration needs to know of its recording."""
-        return np.empty((len(embeddings.seconds), 0), np.float32)
-
     def statistics(self, embeddings: Embeddings, backend: str) -> Floats:
         """A row for each clip, of what the classifier keeps of it."""
         if isinstance(self.classifier, SpeakerMixtures):
@@ -84,16 +82,16 @@ class Scorer:
 
     def no_totals(self, speakers: int) -> Totals:
         statistics = self.classifier.statistics_size if isinstance(self.classifier, SpeakerMixtures) else 0
-        shapes = [speakers, (speakers, self.dimensions), (speakers, 0), (speakers, statistics)]
+        shapes = [speakers, (speakers, self.dimensions), speakers, (speakers, statistics)]
         return Totals(*(np.zeros(shape, np.float32) for shape in shapes))
 
     def voiceprints(self, totals: Totals, backend: str, earlier: Voiceprints | None = None) -> Voiceprints:
         """Of the speakers in `totals`, with what is known of them from `earlier` speech."""
-        seconds, embeddings, traits, statistics = totals
+        seconds, embeddings, murk, statistics = totals
         sums = self.space.place(embeddings, backend, seconds)
         if earlier is not None:
             sums = sums + earlier.directions.rows() * earlier.norms[:, None]
-            traits = traits + earlier.traits * earlier.seconds[:, None]
+            murk = murk + earlier.murk * earlier.seconds
             seconds = seconds + earlier.seconds
             statistics = statistics + earlier.statistics
         directions = unit(sums)
@@ -104,27 +102,36 @@ class Scorer:
             quantised.scales,
             np.linalg.norm(sums, axis=1),
             *self.space.cohort_statistics(directions, backend),
-            traits / np.maximum(seconds, np.finfo(np.float32).tiny)[:, None],
+            murk / np.maximum(seconds, np.finfo(np.float32).tiny),
             statistics,
         )
 
-    def standardised_cosines(self, directions: Floats, voiceprints: Voiceprints, backend: str) -> Floats:
-        """(directions, speakers) cosines, standardised by the cohort from both sides (adaptive S-norm)."""
-        means, deviations = self.space.cohort_statistics(directions, backend)
-        cosines = voiceprints.directions.dot(directions, backend)
-        scores = (cosines - means[:, None]) / deviations[:, None]
+    def probes(self, embeddings: Embeddings, backend: str) -> Probes:
+        directions = self.directions(embeddings, backend)
+        statistics = self.space.cohort_statistics(directions, backend)
+        return Probes(directions, *statistics, embeddings.seconds, 1 - self.clarity(embeddings))
+
+    def compare(self, probes: Probes, voiceprints: Voiceprints, backend: str) -> tuple[Floats, Conditions]:
+        """(probes, speakers) cosines, standardised by the cohort from both sides (adaptive S-norm).
+
+        The conditions that their calibration depends on come with them.
+        """
+        cosines = voiceprints.directions.dot(probes.directions, backend)
+        scores = (cosines - probes.cohort_means[:, None]) / probes.cohort_deviations[:, None]
         cosines -= voiceprints.cohort_means
         cosines /= voiceprints.cohort_deviations
         scores += cosines
         scores *= 0.5
-        return scores
+        return scores, conditions_of(probes, voiceprints, self.calibration.length)
 
     def score(
         self, embeddings: Embeddings, voiceprints: Voiceprints, backend: str
     ) -> tuple[Floats, Conditions]:
-        """The (clips, speakers) raw scores, and the conditions that their calibration depends on."""
-        directions = self.directions(embeddings, backend)
-        scores = self.standardised_cosines(directions, voiceprints, backend)
+        """As `compare`, or by the classifier if there is one."""
+        probes = self.probes(embeddings, backend)
+        scores, conditions = self.compare(probes, voiceprints, backend)
         if self.classifier is not None:
-            scores = self.classifier.scores(Evidence(embeddings, directions, voiceprints, scores, backend))
-        return scores, {"length": self.calibration.length(embeddings.seconds)[:, None]}
+            scores = self.classifier.scores(
+                Evidence(embeddings, probes.directions, voiceprints, scores, backend)
+            )
+        return scores, conditions

@@ -15,16 +15,29 @@ class Totals(NamedTuple):
 
     seconds: Floats
     embeddings: Floats  # each weighted by its seconds
-    traits: Floats  # likewise; see `Scorer.traits`
+    murk: Floats  # likewise: 1 less the clarity
     statistics: Floats  # of the mixtures, for the GMM classifier; otherwise there are no columns
 
     def take(self, rows: Integers | slice) -> Totals:
         return Totals(*(array[rows] for array in self))
 
+    def summed(self) -> Totals:
+        return Totals(*(array.sum(axis=0, keepdims=True) for array in self))
+
     def add(self, other: Totals, row: int) -> None:
         """Add the one row of `other` to a row, in place."""
         for mine, theirs in zip(self, other, strict=True):
             mine[row] += theirs[0]
+
+
+class Probes(NamedTuple):
+    """The side of some trials that is asked about, with a row for each clip."""
+
+    directions: Floats
+    cohort_means: Floats
+    cohort_deviations: Floats
+    seconds: Floats
+    murk: Floats
 
 
 class Voiceprints(NamedTuple):
@@ -36,12 +49,17 @@ class Voiceprints(NamedTuple):
     norms: Floats  # of those sums, so that more speech can be added
     cohort_means: Floats
     cohort_deviations: Floats
-    traits: Floats  # the mean over the speech
+    murk: Floats  # the mean over the speech
     statistics: Floats
 
     @property
     def directions(self) -> Quantised:
         return Quantised(self.codes, self.scales)
+
+    def as_probes(self) -> Probes:
+        return Probes(
+            self.directions.rows(), self.cohort_means, self.cohort_deviations, self.seconds, self.murk
+        )
 
     def take(self, rows: Integers | slice | list[int]) -> Voiceprints:
         return Voiceprints._make(array[rows] for array in self)

@@ -34,7 +34,9 @@ def _trying(where: str) -> Iterator[None]:
 
 def check_model(model: Model) -> None:
     """Beyond a few plain rules, a moment of noise is put through each scorer."""
-    stages, gallery, backend = model.stages, model.gallery, model.options.backend
+    stages = model.stages
+    gallery = model.gallery
+    backend = model.options.backend
     front_end = stages.front_end
     shapes = front_end.window.shape, front_end.filters.shape
     _require(
@@ -51,7 +53,12 @@ def check_model(model: Model) -> None:
 
     samples = np.sin(np.arange(_PROBE_SAMPLES, dtype=np.float32) ** 2)
     noise = Speech(front_end.spectrogram(samples, backend), samples)
+    with _trying("front_end"):
+        front_end.checked(np.ones(len(noise), bool), noise.power, backend)
     for name, scorer in stages.scorers.items():
+        _require(
+            scorer.guard is None or scorer.guard in stages.scorers, f"scorers/{name}", "has an unknown guard"
+        )
         voiceprints = gallery.voiceprints[name]
         _require(
             len(voiceprints.seconds) == len(gallery.speakers),
@@ -68,7 +75,8 @@ def check_model(model: Model) -> None:
             some = voiceprints if model.options.classifier_needs_everyone else voiceprints.take(slice(1))
             scores, conditions = scorer.score(embed_for(model, [noise], [name]), some, backend)
             for calibration in [scorer.calibration] + [a.calibration for a in [scorer.adaptation] if a]:
-                calibration.ratios(calibration.depths(scores, conditions), conditions)
+                calibration.ratios(scores, conditions)
+                calibration.thresholds(0.5, conditions)
 
 
 def check_background(stages: Stages) -> None:

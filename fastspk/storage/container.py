@@ -140,7 +140,8 @@ def _header(tensors: dict[str, NDArray[Any]]) -> bytes:
     entries: dict[str, Any] = {"__metadata__": {"format": "fastspk", "version": str(FORMAT_VERSION)}}
     end = 0
     for name, tensor in tensors.items():
-        start, end = end, end + tensor.nbytes
+        start = end
+        end = end + tensor.nbytes
         entries[name] = {
             "dtype": _DTYPE_NAMES[tensor.dtype],
             "shape": tensor.shape,

@@ -95,6 +95,8 @@ def _background(tree: Tree) -> Tree:
             "least_speakers": 16,
             "half_speakers": 20,
             "half_segments": 2000,
+            "centring": 1.0,
+            "mean": 0.0,
             "between": 0.15,
             "within": 1.6,
             "rank": 192,
@@ -124,6 +126,7 @@ def _stages(bands: Tree) -> Tree:
             "segment_frames": 300,
             "copy_share": 0.4,
             "adaptation": None,
+            "guard": None,
             "space": _space(bands[band]["space"]),
             "calibration": _calibration(bands[band]["calibration"]),
             "classifier": _classifier(bands[band].get("classifier"), band),
@@ -134,6 +137,7 @@ def _stages(bands: Tree) -> Tree:
         "scorers": scorers,
         "wide_share": 0.6,
         "ample_seconds": 20.0,
+        "window_cosine": 0.095,
     }
 
 
@@ -161,6 +165,7 @@ def _front_end() -> Tree:
         "filters": triangular_filters(edges),
         "emphasis": (1 + 0.97**2 - 2 * 0.97 * np.cos(2 * np.pi * edges[1:-1] / 16000)).astype(np.float32),
         "detector": detector,
+        "check": None,
         "margin": 25,
         "loud": 0.25,
         "audible": 0.1,
@@ -235,12 +240,19 @@ def _space(space: Tree) -> Tree:
 
 
 def _calibration(old: Tree) -> Tree:
+    # Version 1's slope was of the depth in the impostors' tail, and not of the score.
+    slope = old["slope"] / old["scale"]
     return {
         "location": {"constant": old["location"], "length": old["drift"]},
         "scale": {"constant": old["scale"]},
-        "slope": {"constant": old["slope"]},
-        "offset": {"constant": old["offset"], "length": old["length_offset"]},
+        "slope": {"constant": slope},
+        "offset": {
+            "constant": old["offset"] - slope * old["location"],
+            "length": old["length_offset"] - slope * old["drift"],
+        },
         "tail_shape": 0.8,
+        "others_weight": 0.0,
+        "others_level": 0.0,
         "least_seconds": 0.5,
         "usual_seconds": 3.0,
         "most_seconds": 12.0,
@@ -264,5 +276,5 @@ def _classifier(old: Tree | None, band: str) -> Tree | None:
 
 def _voiceprints(old: Tree) -> Tree:
     same = {name: name for name in ("seconds", "scales", "cohort_means", "cohort_deviations", "statistics")}
-    traits = np.empty((len(old["seconds"]), 0), np.float32)
-    return _floats(old, norms="lengths", **same) | {"codes": old["codes"], "traits": traits}
+    murk = np.zeros(len(old["seconds"]), np.float32)
+    return _floats(old, norms="lengths", **same) | {"codes": old["codes"], "murk": murk}

@@ -9,15 +9,19 @@ from dataclasses import dataclass
 from typing import Any
 
 import fastspk
+from fastspk.common.convolutions import Convolution, NetworkInput
 from fastspk.common.kernel_settings import VadSettings
 from fastspk.common.types import Floats
 from fastspk.embedding.branch import Branch
+from fastspk.embedding.convolutional import Convolutional
 from fastspk.embedding.encoder import OutsideEncoder
 from fastspk.embedding.frame_maps import KernelMap, LinearMap
 from fastspk.embedding.quantised import Quantised
 from fastspk.embedding.supervector import FrameTransform, Mixture, Supervector
 from fastspk.embedding.time_delay import DenseLayer, TimeDelayNetwork
 from fastspk.frontend.front_end import FrontEnd
+from fastspk.frontend.packed_network import Network
+from fastspk.frontend.speech_check import SpeechCheck
 from fastspk.pipeline.model import Model
 from fastspk.pipeline.options import Options
 from fastspk.pipeline.stages import Stages
@@ -90,6 +94,24 @@ POSITIVE = Scalar(float, 1e-30)
 INDEX = Scalar(int, 0)
 COUNT = Scalar(int, 1)
 
+NETWORK = Record(
+    Network,
+    input=Record(
+        NetworkInput, bands=COUNT, gain=POSITIVE, mean_share=SHARE, loud=NUMBER, margin=Scalar(int, -1)
+    ),
+    layers=ListOf(
+        Record(
+            Convolution,
+            weights=Array("int8", "channels", "depth"),
+            scales=floats("channels"),
+            bias=floats("bands", "channels"),
+            **dict.fromkeys(["taps", "dilation", "time_stride", "width", "band_stride"], COUNT),
+            band_padding=INDEX,
+            skip=INDEX,
+            skip_scale=NUMBER,
+        )
+    ),
+)
 FRONT_END = Record(
     FrontEnd,
     window=floats("samples"),
@@ -100,6 +122,18 @@ FRONT_END = Record(
         **dict.fromkeys(["groups", "floor_reach", "peak_reach", "silence_reach", "gap", "lag"], COUNT),
         **dict.fromkeys(["silence", "faint", "rumble", "entropy_weight", "least_threshold"], POSITIVE),
         **dict.fromkeys(["peak_share", "least_change", "fade", "clear"], POSITIVE),
+    ),
+    check=Maybe(
+        Record(
+            SpeechCheck,
+            network=NETWORK,
+            weights=floats("units"),
+            bias=NUMBER,
+            doubt=NUMBER,
+            certainty=NUMBER,
+            reach=INDEX,
+            segment_frames=Scalar(int, 40),
+        )
     ),
     margin=INDEX,
     loud=NUMBER,
@@ -127,6 +161,7 @@ FRAME_MAP = OneOf(
     ),
 )
 POOLER = OneOf(
+    convolutional=Record(Convolutional, network=NETWORK),
     time_delay=Record(
         TimeDelayNetwork,
         layers=ListOf(Record(DenseLayer, weights=floats("inputs", "units"), bias=floats("units"))),
@@ -158,6 +193,8 @@ CALIBRATION = Record(
     slope=TERMS,
     offset=TERMS,
     tail_shape=POSITIVE,
+    others_weight=SHARE,
+    others_level=NUMBER,
     least_seconds=POSITIVE,
     usual_seconds=POSITIVE,
     most_seconds=POSITIVE,
@@ -176,6 +213,7 @@ SCORER = Record(
     clean_contrast=NUMBER,
     segment_frames=Scalar(int, 40),
     copy_share=SHARE,
+    guard=Maybe(TEXT),
     space=Record(
         Space,
         centre=floats("dimensions"),
@@ -193,6 +231,8 @@ SCORER = Record(
             least_speakers=COUNT,
             half_speakers=COUNT,
             half_segments=COUNT,
+            centring=SHARE,
+            mean=SHARE,
             between=SHARE,
             within=SHARE,
             rank=COUNT,
@@ -213,6 +253,7 @@ STAGES = Record(
     scorers=ByName(SCORER),
     wide_share=POSITIVE,
     ample_seconds=POSITIVE,
+    window_cosine=NUMBER,
 )
 
 GALLERY = Record(
@@ -227,7 +268,7 @@ GALLERY = Record(
             norms=floats("speakers"),
             cohort_means=floats("speakers"),
             cohort_deviations=floats("speakers"),
-            traits=floats("speakers", "traits"),
+            murk=floats("speakers"),
             statistics=floats("speakers", "statistics"),
         )
     ),

@@ -1,7 +1,7 @@
 """Fitting branches and a cohort to voices."""
 
 from collections.abc import Container, Iterator
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -20,7 +20,6 @@ from fastspk.pipeline.model import Model
 from fastspk.scoring.scorer import Scorer, Weight
 from fastspk.scoring.space import Space
 from fastspk.training.supervectors import train_supervector
-from fastspk.training.voices import Voices
 
 # Mild, because a microphone that stays the same is evidence too. The network is the branch that ignores it.
 _MICROPHONE_DB = 1.5
@@ -30,10 +29,16 @@ _DIMENSIONS = {WIDE: 384, NARROW: 256}
 _ROUNDS = 3
 _MANY_VOICES = 100
 _BATCH = 256
-# The voices whose spread a space is whitened by, how strongly, and how many of them are its cohort.
-_MEMBERS, _BETWEEN, _WITHIN, _RANK, _COHORT = 3000, 0.2, 0.5, 192, 1000
-# A cohort from the gallery itself is in its domain, so a smaller one will do.
-_SMALL_COHORT = 300
+# A cohort from the gallery itself is in its domain, so a small one will do.
+_COHORT = 300
+
+
+class Labelled(Protocol):
+    """Segments of speech, each of one of so many voices."""
+
+    def __len__(self) -> int: ...
+
+    def segments(self, rounds: int) -> Iterator[tuple[int, Speech]]: ...
 
 
 class _Setting(NamedTuple):
@@ -42,16 +47,15 @@ class _Setting(NamedTuple):
 
 
 class BranchTrainer:
-    """Fits one bandwidth's branches, on degraded speech or, if `clean`, on speech as it is."""
+    """Fits one bandwidth's branches, on degraded speech or, if `clean`, on the segments as they come."""
 
-    def __init__(self, voices: Voices, bandwidth: str, model: Model, *, clean: bool = False) -> None:
+    def __init__(self, voices: Labelled, bandwidth: str, model: Model, *, clean: bool = False) -> None:
         self._voices = voices
         self._bandwidth = bandwidth
         self._bands = BANDS_OF[bandwidth]
         self._options = options = model.options
         self._embedder = model.embedder
-        # Narrow-band speech is made from wide-band speech, and so is never as it was.
-        self._clean = clean and bandwidth == WIDE
+        self._clean = clean
         is_slow = options.encoder or (options.features != ("cepstra",) and len(voices) > _MANY_VOICES)
         self._rounds = 1 if is_slow else _ROUNDS
         self._rng = np.random.default_rng(options.random_state)
@@ -68,7 +72,7 @@ class BranchTrainer:
             labelled_frames(), kind, projection, self._options.random_state, self._options.backend
         )
 
-    def branches(self, poolers: dict[str, Pooler]) -> dict[str, Branch]:
+    def branches(self, poolers: dict[str, Pooler], dimensions: int | None = None) -> dict[str, Branch]:
         scatters: dict[str, Scatter] = {}
         for labels, segments in self._batches(self._rounds):
             batches = list(self._embedder.features(segments, self._bands))
@@ -77,26 +81,23 @@ class BranchTrainer:
                 if name not in scatters:
                     scatters[name] = Scatter(len(self._voices), rows.shape[1])
                 scatters[name].add(rows, labels)
-        return {name: self._branch(pooler, scatters[name]) for name, pooler in poolers.items()}
+        return {
+            name: self._branch(pooler, scatters[name], dimensions or _DIMENSIONS[self._bandwidth])
+            for name, pooler in poolers.items()
+        }
 
     def weight(self, pooler: Pooler) -> Weight:
         return self._setting(pooler).weight
 
-    def space(self, embedder: Embedder, scorer: Scorer, *, whitened: bool = False) -> Space:
-        """With some voices' mean embeddings as its cohort, and if `whitened`, a
-        whitening for their spread.
-        """
-        members = self._rng.permutation(len(self._voices))[: _MEMBERS if whitened else _SMALL_COHORT]
+    def space(self, embedder: Embedder, scorer: Scorer) -> Space:
+        """With some voices' mean embeddings as its cohort."""
+        members = self._rng.permutation(len(self._voices))[:_COHORT]
         scatter = Scatter(
             len(self._voices), sum(embedder.branches[name].dimensions for name in scorer.weights)
         )
         for labels, segments in self._batches(self._rounds, set(members)):
-            scatter.add(scorer.join(embedder.embed(segments, scorer.branch_names)), labels)
-        space = Space.plain(scatter.totals()[1][members[:_COHORT]])
-        if not whitened:
-            return space
-        _, between, within = scatter.covariances()
-        return space.whitened(_BETWEEN * between + _WITHIN * within, _RANK, self._options.backend)
+            scatter.add(scorer.join(embedder.embed(segments, list(scorer.weights))), labels)
+        return Space.plain(scatter.totals()[1][members])
 
     def _setting(self, pooler: Pooler) -> _Setting:
         if isinstance(pooler, OutsideEncoder):
@@ -107,8 +108,8 @@ class BranchTrainer:
             return _Setting(1.0, Weight(0.5, 0.5))
         return _Setting(1.0, Weight(1.2, 0.2) if self._clean else Weight(1.0, 1.0))
 
-    def _branch(self, pooler: Pooler, scatter: Scatter) -> Branch:
-        mean, axes = scatter.discriminant(_DIMENSIONS[self._bandwidth], self._setting(pooler).shrinkage)
+    def _branch(self, pooler: Pooler, scatter: Scatter, dimensions: int) -> Branch:
+        mean, axes = scatter.discriminant(dimensions, self._setting(pooler).shrinkage)
         return Branch(
             self._bands.start, self._bands.stop - self._bands.start, pooler, mean, Quantised.of(axes)
         )

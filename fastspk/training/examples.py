@@ -1,62 +1,82 @@
-"""The endless stream of degraded excerpts that the frame network learns from."""
+"""The degraded segments that the speaker network learns from. A step's batch depends on the seed alone."""
 
-from collections.abc import Iterator
+from __future__ import annotations
+
+from dataclasses import dataclass
 
 import numpy as np
 
-from fastspk.common.types import Floats
-from fastspk.frontend.augmentation import with_babble
-from fastspk.frontend.bandwidth import BANDS_OF
-from fastspk.frontend.copies import training_condition
+from fastspk.common.batching import spans
+from fastspk.common.convolutions import NetworkInput
+from fastspk.common.types import Floats, Integers
+from fastspk.frontend.bandwidth import BANDS_OF, WIDE
 from fastspk.frontend.features import Features
 from fastspk.frontend.front_end import FrontEnd
+from fastspk.frontend.spectrum import BANDS, HOP, WINDOW, spectrogram
 from fastspk.frontend.speech import Speech
-from fastspk.frontend.variants import SPEEDS, with_formants_scaled
-from fastspk.reference.network import network_input
-from fastspk.training.network import Batch
-from fastspk.training.voices import Voices
+from fastspk.frontend.variants import SPEEDS, at_speed, with_formants_scaled
+from fastspk.training.channels import Surroundings
+from fastspk.training.speech_store import SpeechStore
 
-_BATCH, _FRAMES = 192, 100
+# Taking away part of a segment's mean spectrum removes some of the microphone and leaves most of the voice.
+SPEAKER_INPUT = NetworkInput(BANDS, gain=6.0, mean_share=0.3, loud=FrontEnd.loud, margin=10)
+
+_BATCH = 128
+_FRAMES = 160
 # With one recording of each person, the network would sooner learn the microphone than the voice.
-_MICROPHONE_DB = 5
-# The shares of examples spoken at another pitch, and over other voices.
-_OTHER_PITCH, _BABBLE = 0.4, 0.15
-# Up to this share of the bands is blanked, so that no part of the spectrum is relied on.
-_BLANK = 0.35
+_MICROPHONE_DB = 7
+# The share of examples that are spoken at another pitch, as a person does on another day.
+_OTHER_PITCH = 0.3
+# Half of the examples have up to this many bands blanked, so that no part of the spectrum is relied on.
+_BLANK = 12
+# A speaker is drawn as often as their seconds to this power: many with a few words must not be drowned out.
+_EVENNESS = 0.6
 
 
-def _example(
-    clips: list[list[Floats]], clip: int, speed: int, bandwidth: str, rng: np.random.Generator, backend: str
-) -> tuple[Floats, Floats]:
-    # A neighbouring speed with its formants moved back is the same voice at another pitch.
-    source = (
-        speed if rng.random() > _OTHER_PITCH else min(max(speed + rng.choice((-1, 1)), 0), len(SPEEDS) - 1)
-    )
-    power = clips[clip][source]
-    power = power.take(np.arange(_FRAMES) + rng.integers(max(len(power) - _FRAMES, 1)), axis=0, mode="wrap")
-    if source != speed:
-        power = with_formants_scaled(power, SPEEDS[speed] / SPEEDS[source])
-    if rng.random() < _BABBLE:
-        others = [
-            clips[other][SPEEDS.index(1)] for other in rng.integers(len(clips), size=rng.integers(3, 7))
-        ]
-        power = with_babble(power, others, rng.uniform(6, 25), rng)
-    power = training_condition(rng, bandwidth, _MICROPHONE_DB).apply(Speech(power), rng, backend).power
-
-    spectra = Features([Speech(power)], BANDS_OF[bandwidth], FrontEnd(), True, backend)
-    bands = spectra.log_spectra.shape[1]
-    middle, half = rng.integers(bands), int(rng.uniform(0, _BLANK * bands / 2))
-    spectra.log_spectra[:, max(middle - half, 0) : middle + half] = 0
-    return network_input(spectra.log_spectra, spectra.loud)
+def speaker_odds(store: SpeechStore) -> Floats:
+    weights = store.seconds**_EVENNESS
+    return weights / weights.sum()
 
 
-def batches(voices: Voices, bandwidth: str, rng: np.random.Generator, backend: str) -> Iterator[Batch]:
-    """Batches labelled by voice. `voices` has all SPEEDS."""
-    clips, speakers = [[speech.power for speech in versions] for versions in voices.clips], voices.speakers
-    while True:
-        chosen, speeds = rng.integers(len(clips), size=_BATCH), rng.integers(len(SPEEDS), size=_BATCH)
-        examples = [
-            _example(clips, *pair, bandwidth, rng, backend) for pair in zip(chosen, speeds, strict=True)
-        ]
-        windows, weights = map(np.stack, zip(*examples, strict=True))
-        yield Batch(windows, weights, speakers[chosen] * len(SPEEDS) + speeds)
+def network_inputs(powers: list[Floats], input: NetworkInput) -> Floats:
+    """The (segments, frames, bands) that a network reads of spectrograms of one length, before rounding."""
+    features = Features(list(map(Speech, powers)), BANDS_OF[WIDE], FrontEnd(), True, "compiled")
+    spectra, loud = features.log_spectra, features.loudness >= input.loud
+    for span in spans(features.lengths):
+        spectra[span] -= input.mean_share * spectra[span][loud[span]].mean(axis=0)
+    return spectra.reshape(len(powers), -1, input.bands)
+
+
+@dataclass(frozen=True)
+class SpeakerExamples:
+    """A speaker at each of SPEEDS is a class."""
+
+    store: SpeechStore
+    surroundings: Surroundings
+    seed: int
+
+    @property
+    def classes(self) -> int:
+        return len(self.store) * len(SPEEDS)
+
+    def __getitem__(self, step: int) -> tuple[Floats, Integers]:
+        rng = np.random.default_rng([self.seed, step])
+        speakers = rng.choice(len(self.store), _BATCH, p=speaker_odds(self.store))
+        speeds = rng.integers(len(SPEEDS), size=_BATCH)
+        powers = [self._example(speaker, speed, rng) for speaker, speed in zip(speakers, speeds, strict=True)]
+        inputs = network_inputs(powers, SPEAKER_INPUT)
+        for example in inputs[::2]:
+            first = rng.integers(BANDS)
+            example[:, first : first + rng.integers(_BLANK)] = 0
+        return inputs, speakers * len(SPEEDS) + speeds
+
+    def _example(self, speaker: int, speed: int, rng: np.random.Generator) -> Floats:
+        channel = self.surroundings.channel(rng, _MICROPHONE_DB)
+        # A neighbouring speed with its formants moved back is the same voice at another pitch.
+        # Moving them would move a line's edges too.
+        pitch = 1 if channel.is_band_limited or rng.random() > _OTHER_PITCH else rng.uniform(0.88, 1.14)
+        size = (_FRAMES - 1) * HOP + WINDOW
+        played = SPEEDS[speed] * pitch
+        samples = at_speed(self.store.draw(speaker, int(size * played) + 2, rng), played)[:size]
+        power = spectrogram(channel.apply(samples, rng))
+        return power if pitch == 1 else with_formants_scaled(power, round(1 / pitch, 2))

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from fastspk.embedding.branch import Branch, Pooler
 from fastspk.embedding.encoder import OutsideEncoder
+from fastspk.frontend.bandwidth import WIDE
 from fastspk.frontend.variants import SPEEDS
 from fastspk.pipeline.clips import Clip
 from fastspk.pipeline.model import Model
@@ -24,14 +25,14 @@ def trained_on_gallery(model: Model, clips: Sequence[Clip], names: Sequence[str]
     options = model.options
     keep_samples = options.encoder is not None or options.features != ("cepstra",)
     voices, _ = Voices.read(clips, names, _speeds(len(set(names))), model, keep_samples, _HOURS)
+    stages = model.stages
+    guarded = {name: scorer for name, scorer in stages.scorers.items() if scorer.guard}
     trained = list(
-        workers.each(
-            lambda scorer: _trained_scorer(model, scorer, voices), list(model.stages.scorers.values())
-        )
+        workers.each(lambda scorer: _trained_scorer(model, scorer, voices), list(guarded.values()))
     )
+    scorers = stages.scorers | dict(zip(guarded, (scorer for scorer, _ in trained), strict=True))
     branches = {name: branch for _, own in trained for name, branch in own.items()}
-    scorers = dict(zip(model.stages.scorers, (scorer for scorer, _ in trained), strict=True))
-    return Model.empty(options, replace(model.stages, branches=branches, scorers=scorers), model.background)
+    return Model.empty(options, stages.with_scorers(scorers, branches), model.background)
 
 
 def _speeds(speakers: int) -> tuple[float, ...]:
@@ -42,8 +43,8 @@ def _speeds(speakers: int) -> tuple[float, ...]:
 def _trained_scorer(model: Model, scorer: Scorer, voices: Voices) -> tuple[Scorer, dict[str, Branch]]:
     options = model.options
     scores_frames = options.classifier == "gmm"
-    # The papers' mixtures learn from speech as it is.
-    trainer = BranchTrainer(voices, scorer.bandwidth, model, clean=scores_frames)
+    # The papers' mixtures learn from speech as it is. Narrow-band speech is made from it, and never is.
+    trainer = BranchTrainer(voices, scorer.bandwidth, model, clean=scores_frames and scorer.bandwidth == WIDE)
     weights = scorer.weights if "cepstra" in options.features and not scores_frames else {}
     kinds = [
         kind
@@ -57,9 +58,10 @@ def _trained_scorer(model: Model, scorer: Scorer, voices: Voices) -> tuple[Score
     if options.encoder:
         poolers[f"{scorer.bandwidth} encoder"] = OutsideEncoder(options.encoder)
 
-    branches = {name: model.stages.branches[name] for name in weights} | trainer.branches(poolers)
+    branches = model.stages.branches | trainer.branches(poolers)
     scorer = replace(
-        scorer, weights=weights | {name: trainer.weight(pooler) for name, pooler in poolers.items()}
+        scorer,
+        weights=weights | {name: trainer.weight(pooler) for name, pooler in poolers.items()},
     )
     scorer = replace(scorer, space=trainer.space(replace(model.embedder, branches=branches), scorer))
     if scores_frames:

@@ -19,7 +19,9 @@ from fastspk.frontend.stacked import Stacked
 # Frames that a projection and a mixture are fitted to, and the fewer that ICA iterates over.
 _FRAMES, _ICA_FRAMES = 250_000, 20_000
 # A mixture has as many components as give a supervector this long, within these limits.
-_SUPERVECTOR, _MOST_COMPONENTS, _FRAMES_PER_COMPONENT = 4096, 96, 100
+_SUPERVECTOR = 4096
+_MOST_COMPONENTS = 96
+_FRAMES_PER_COMPONENT = 100
 _EM_ROUNDS = 15
 # The frames that move a component half way to their mean.
 RELEVANCE = 4.0
@@ -68,10 +70,10 @@ def frame_map(estimator: Any) -> FrameMap:
 
 
 def train_supervector(
-    excerpts: Iterable[tuple[int, Floats]], kind: str, projection: Any, seed: int, backend: str
+    segments: Iterable[tuple[int, Floats]], kind: str, projection: Any, seed: int, backend: str
 ) -> Supervector:
     """From (voice, frames) pairs. `projection` is a name, None or an estimator, which is copied."""
-    voices, blocks = zip(*excerpts, strict=True)
+    voices, blocks = zip(*segments, strict=True)
     frames, lengths = stacked = Stacked.of(blocks)
     labels = np.repeat(voices, lengths)
     rng = np.random.default_rng(seed)

@@ -30,11 +30,11 @@ def test_a_refit_finds_the_true_ratios_and_rates():
         rng.standard_normal(len(is_target)) + 4 * is_target,
         {"length": np.zeros(len(is_target))},
     )
-    start = Calibration(*({"constant": value} for value in (1.0, 2.0, 2.0, -3.0)))
+    start = Calibration(*({"constant": value} for value in (1.0, 2.0, 1.0, -4.0)))
     fitted = start.refitted(scores, is_target, conditions)
-    depths = fitted.depths(scores, conditions)
-    assert cllr(fitted.ratios(depths, conditions), is_target) == pytest.approx(
-        cllr(4 * scores - 8, is_target), rel=0.02
-    )
+    ratios = fitted.ratios(scores, conditions)
+    assert cllr(ratios, is_target) == pytest.approx(cllr(4 * scores - 8, is_target), rel=0.02)
     for rate in (0.1, 0.01, 0.001):
-        assert np.mean(depths[~is_target] >= fitted.depth_of(rate)) == pytest.approx(rate, rel=0.35)
+        assert np.mean((ratios >= fitted.thresholds(rate, conditions))[~is_target]) == pytest.approx(
+            rate, rel=0.35
+        )

@@ -1,6 +1,8 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
-from scipy import signal
+from scipy import signal, stats
 
 import fastspk
 from fastspk.evaluation import evaluate, plots, with_noise
@@ -38,7 +40,32 @@ def test_every_combination_is_measured(recognizer, say):
     np.testing.assert_array_equal(results[1].scores, recognizer.decision_function(clips))
 
 
-def test_a_speaker_who_is_not_enrolled_is_named(recognizer, say):
+@pytest.mark.parametrize("rate", [1e-6, 0.01, 0.9])
+def test_the_shares_at_the_threshold_are_those_of_identify_and_verify(recognizer, say, rate):
+    names = ["alto", "bass", "tenor", "soprano"] * 3
+    clips = [say(name, 1, take) for take, name in enumerate(names)]
+    (result,) = evaluate(recognizer.set_params(false_accept_rate=rate), clips, names)
+    said = np.array([match.speaker or "" for match in recognizer.identify_many(clips)])
+    is_stranger = np.array(names) == "soprano"
+    assert (result.named, result.accepted, result.stranger_clips) == (
+        np.mean((said == names)[~is_stranger]),
+        np.mean(said[is_stranger] != ""),
+        3,
+    )
+    claims = np.array([[bool(recognizer.verify(clip, name)) for name in result.speakers] for clip in clips])
+    assert result.false_accept_rate == claims[~is_stranger][~result.is_target].mean()
+    assert result.false_reject_rate == np.mean(~claims[~is_stranger][result.is_target])
+
+
+def test_the_det_plot_marks_the_threshold(recognizer, say):
+    (result,) = evaluate(recognizer, [say(name) for name in recognizer.speakers], recognizer.speakers)
+    assert (result.accepted, result.stranger_clips) == (None, 0)
+    marked = replace(result, false_accept_rate=0.02, false_reject_rate=0.1)
+    (dot,) = plots.det({"clean": marked}).axes[0].collections
+    np.testing.assert_allclose(dot.get_offsets(), [stats.norm.ppf([0.02, 0.1])])
+
+
+def test_clips_of_strangers_alone_are_refused(recognizer, say):
     with pytest.raises(fastspk.UnknownSpeaker, match="soprano"):
         evaluate(recognizer, [say("soprano")], ["soprano"])
 

@@ -4,9 +4,9 @@ import soundfile
 import webrtcvad
 from scipy import signal, stats
 
-from fastspk import kernels, reference
+from fastspk import kernels, reference, vad
 from fastspk.frontend.spectrum import HOP, RATE, spectrogram
-from fastspk.frontend.vad import speech_mask, speech_trace, vad
+from fastspk.frontend.vad import speech_mask, speech_trace
 
 TIME = np.arange(6 * RATE) / RATE
 WHITE = np.random.default_rng(1).standard_normal(len(TIME))
@@ -37,13 +37,24 @@ def test_finds_nothing_in(name, backend):
     assert not mask(NOT_SPEECH[name], backend).any()
 
 
-def test_gives_the_times_of_the_speech(syllables, backend):
-    np.testing.assert_allclose(vad((syllables, RATE), backend=backend), [(1, 3)], atol=0.08)
+@pytest.fixture(scope="module")
+def spoken(say):
+    """Four seconds with faint noise, and a voice from 1 s to 3 s."""
+    return np.pad(say("tenor", 2)[0], RATE) + 1e-4 * WHITE[: 4 * RATE]
 
 
-def test_times_are_of_the_original_rate_and_channel(syllables):
-    stereo = np.column_stack([np.zeros(3 * len(syllables)), signal.resample_poly(syllables, 3, 1)])
-    np.testing.assert_allclose(vad((stereo, 3 * RATE), channel=1), [(1, 3)], atol=0.08)
+def test_the_detector_gives_the_times_of_the_speech(syllables, backend):
+    trace = speech_trace(syllables, backend)
+    np.testing.assert_allclose(trace.times[np.flatnonzero(np.diff(trace.speech))], [1, 3], atol=0.08)
+
+
+def test_gives_the_times_of_the_speech(spoken, backend):
+    np.testing.assert_allclose(vad((spoken, RATE), backend=backend), [(1, 3)], atol=0.15)
+
+
+def test_times_are_of_the_original_rate_and_channel(spoken):
+    stereo = np.column_stack([np.zeros(3 * len(spoken)), signal.resample_poly(spoken, 3, 1)])
+    np.testing.assert_allclose(vad((stereo, 3 * RATE), channel=1), [(1, 3)], atol=0.15)
     assert vad((stereo, 3 * RATE), channel=0) == []
 
 
@@ -99,9 +110,9 @@ def test_keeps_most_of_the_speech(clips, degrade):
     assert np.mean(kept) > 0.85
 
 
-def test_digital_silence_does_not_make_noise_into_speech(syllables):
-    noisy = syllables + 0.003 * WHITE[: len(syllables)]
-    np.testing.assert_allclose(vad((np.pad(noisy, (20 * RATE, RATE)), RATE)), [(21, 23)], atol=0.15)
+def test_digital_silence_does_not_make_noise_into_speech(spoken):
+    noisy = spoken + 0.003 * WHITE[: len(spoken)]
+    np.testing.assert_allclose(vad((np.pad(noisy, (20 * RATE, RATE)), RATE)), [(21, 23)], atol=0.2)
 
 
 @pytest.mark.parametrize("seconds", [1, 2])

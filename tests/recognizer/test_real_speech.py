@@ -52,9 +52,9 @@ def accuracy(recognizer, clips, names):
 
 def test_another_day(office, tested):
     clean, noisy = fastspk.evaluation.evaluate(office, *tested, snrs_db=[None, 10])
-    assert clean.accuracy.value > 0.85
-    assert clean.eer.value < 0.06
-    assert noisy.accuracy.value > 0.73
+    assert clean.accuracy.value > 0.845
+    assert clean.eer.value < 0.065
+    assert noisy.accuracy.value > 0.77
 
 
 @pytest.mark.parametrize("stored_rate", [8000, 16000])

@@ -12,7 +12,7 @@ template <typename T>
 void log_spectra(Matrix<const T> power, Lengths lengths, Span<const T> gains, double loud, Matrix<T> values,
                  Span<T> loudness, Span<T> contrasts);
 
-// out[i] = spectra[frames[i]] * transform, then the slopes over five frames of as many of those as fit. The
+// out[i] = spectra[frames[i]] * transform, then the deltas over five frames of as many of those as fit. The
 // first and last frames of a segment repeat.
 template <typename T>
 void cepstra(Matrix<const T> spectra, Lengths lengths, Span<const std::int64_t> frames,

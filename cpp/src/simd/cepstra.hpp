@@ -71,12 +71,12 @@ void log_spectra(Matrix<const T> power, Lengths lengths, Span<const T> gains, do
   }
 }
 
-// The transform is linear, so slopes are taken of the spectra, and only at the frames that are wanted.
+// The transform is linear, so deltas are taken of the spectra, and only at the frames that are wanted.
 template <typename T>
 void cepstra(Matrix<const T> spectra, Lengths lengths, Span<const std::int64_t> frames,
              Matrix<const T> transform, Matrix<T> out) {
   constexpr Index kRows = 48;
-  const Index bands = spectra.cols, statics = transform.cols, slopes = out.cols - statics;
+  const Index bands = spectra.cols, statics = transform.cols, deltas = out.cols - statics;
   Block<T> panel(bands, statics), rows(kRows, bands), changes(kRows, bands), products(kRows, statics);
   copy_rows(rows_of(transform), bands, statics, panel);
   std::vector<Index> edges(lengths.size + 1);
@@ -95,8 +95,8 @@ void cepstra(Matrix<const T> spectra, Lengths lengths, Span<const std::int64_t> 
     }
     multiply(rows.view(), count, bands, statics, panel.view(), products);
     copy_rows(products.view(), count, statics, rows_of(out).from(first));
-    multiply(changes.view(), count, bands, slopes, panel.view(), products);
-    copy_rows(products.view(), count, slopes, rows_of(out).from(first, statics));
+    multiply(changes.view(), count, bands, deltas, panel.view(), products);
+    copy_rows(products.view(), count, deltas, rows_of(out).from(first, statics));
   }
 }
 

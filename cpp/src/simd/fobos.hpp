@@ -89,11 +89,11 @@ class WordScorer {
   std::vector<T> weight_units_;
 };
 
-// Turns each score into minus the hinge's slope: +1 or -1 where the margin is violated, otherwise 0.
+// Turns each score into minus the hinge's gradient: +1 or -1 where the margin is violated, otherwise 0.
 // Sets a bit of `violations` for each, and returns their number.
 template <typename T>
-Index hinge_slopes(Rows<T> scores, Index classes, const std::int64_t* labels, Index count,
-                   std::uint64_t* violations) {
+Index hinge_gradients(Rows<T> scores, Index classes, const std::int64_t* labels, Index count,
+                      std::uint64_t* violations) {
   static_assert(kPanelWidth == 64, "a row of violations is one 64-bit word");
   Int<T> own[kPanelWidth] = {};
   std::copy_n(labels, count, own);
@@ -117,19 +117,20 @@ template <typename Scorer, typename T>
 Block<T> hinge_descent(Matrix<const T> weights, Matrix<const T> x, const std::int64_t* labels) {
   const Index classes = weights.rows, most = std::min(kPanelWidth, x.rows);
   Scorer scorer{weights};
-  Block<T> slopes(classes, most), rows(most, x.cols), descent(classes, x.cols);
+  Block<T> gradients(classes, most), rows(most, x.cols), descent(classes, x.cols);
   std::vector<std::uint64_t> violations(classes);
   for (Index first = 0; first < x.rows; first += kPanelWidth) {
     const Index count = std::min(kPanelWidth, x.rows - first);
-    scorer.score(x.slice(first, count), slopes);
-    if (hinge_slopes(slopes, classes, labels + first, count, violations.data()) * kSparseCost >
+    scorer.score(x.slice(first, count), gradients);
+    if (hinge_gradients(gradients, classes, labels + first, count, violations.data()) * kSparseCost >
         (classes + kCopyCost) * count) {
       copy_rows(rows_of(x).from(first), count, x.cols, rows);
-      multiply(slopes.view(), classes, count, x.cols, rows.view(), descent, Output::add);
+      multiply(gradients.view(), classes, count, x.cols, rows.view(), descent, Output::add);
       continue;
     }
     for (Index c = 0; c < classes; ++c) {
-      for_each_bit(violations[c], [&](int j) { add_scaled(descent[c], x[first + j], slopes[c][j], x.cols); });
+      for_each_bit(violations[c],
+                   [&](int j) { add_scaled(descent[c], x[first + j], gradients[c][j], x.cols); });
     }
   }
   return descent;

@@ -69,7 +69,8 @@ class KernelICA(KernelProjection):
         """Symmetric FastICA with the log cosh contrast: a rotation whose columns give the sources."""
         max_iter, tol = stopping_rule(self.max_iter, self.tol)
         rotation: Floats = np.eye(white.shape[1])
-        previous, stride = rotation, 1.0
+        previous = rotation
+        stride = 1.0
         for iteration in range(1, max_iter + 1):
             self.n_iter_ = iteration
             bent = np.tanh(white @ rotation.astype(white.dtype))
@@ -81,7 +82,8 @@ class KernelICA(KernelProjection):
             # Heading back to where it came from, the iteration would cycle: take shorter steps.
             if np.vdot(target - rotation, rotation - previous) < 0:
                 stride = max(stride / 2, _SHORTEST_STRIDE)
-            previous, rotation = rotation, _nearest_rotation(rotation + stride * (target - rotation))
+            previous = rotation
+            rotation = _nearest_rotation(rotation + stride * (target - rotation))
         self._warn_unconverged(max_iter, tol)
         return rotation
 

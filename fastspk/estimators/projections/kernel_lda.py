@@ -54,7 +54,8 @@ class KernelLDA(KernelProjection):
         size = len(basis.rows)
         kept = component_limit(self.n_components, min(len(classes) - 1, size))
         scatter = class_scatter(basis, X, labels)
-        trace, epsilon = np.trace(scatter.within), float(np.finfo(X.dtype).eps)
+        trace = np.trace(scatter.within)
+        epsilon = float(np.finfo(X.dtype).eps)
         # A ridge above rounding, for classes that have no spread or a shrinkage of 0.
         rounding = epsilon * (trace + np.vdot(scatter.between_root, scatter.between_root) + epsilon * len(X))
         ridge = max(self.shrinkage * trace / size, rounding)

@@ -46,14 +46,16 @@ class KernelPCA(KernelProjection):
 
         This is the paper's eq. 13. The steps are in the units of that column.
         """
-        X, steps = self._rows(X), finite("steps", steps, (None,))
+        X = self._rows(X)
+        steps = finite("steps", steps, (None,))
         moved = np.repeat(X, len(steps), axis=0)
         moved[:, self._column(variable)] += np.tile(steps, len(X))
         return self.transform(moved).reshape(len(X), len(steps), self.n_components_)
 
     def tangent_field(self, X: ArrayLike, variable: int) -> Floats:
         """The derivative (n, components) of `transform(X)` by column `variable`: the paper's eq. 14."""
-        X, variable = self._rows(X), self._column(variable)
+        X = self._rows(X)
+        variable = self._column(variable)
         origin = self.basis_[:, variable].mean()
         at_rows, at_basis = X[:, [variable]] - origin, self.basis_[:, [variable]] - origin
         # dk(a, x)/da = -2 gamma k(a, x) (a - x), which splits into two expansions.
@@ -71,7 +73,8 @@ class KernelPCA(KernelProjection):
 
 def principal_directions(basis: Basis, n_components: int | None) -> tuple[Floats, Floats, Floats]:
     """The centred Gram matrix's eigenvalues, their unit directions (eq. 8) and the mean projection."""
-    kernels, gram = kernels_for(basis.backend), basis.gram()
+    kernels = kernels_for(basis.backend)
+    gram = basis.gram()
     wanted = component_limit(n_components, len(gram))
     values, vectors = kernels.top_eigenpairs(kernels.double_center(gram), wanted)
     directions = basis.unit_directions(values, vectors.astype(np.float64))
@@ -87,7 +90,8 @@ def _preimages(basis: Basis, gram: Floats, weights: Floats) -> Floats:
     at the best basis row and is halved until it gains, so its denominator never falls towards zero.
     """
     overlaps = weights @ gram
-    points, best = basis.rows[overlaps.argmax(axis=1)], np.zeros(len(weights))
+    points = basis.rows[overlaps.argmax(axis=1)]
+    best = np.zeros(len(weights))
     moves = np.zeros_like(points)
     active = np.flatnonzero(overlaps.max(axis=1) > np.finfo(np.float64).eps)
     for _ in range(_PREIMAGE_ITERATIONS):
@@ -98,7 +102,8 @@ def _preimages(basis: Basis, gram: Floats, weights: Floats) -> Floats:
         overlap = terms.sum(axis=1)
         gained = overlap > best[active]
         moved = active[gained]
-        points[moved], best[moved] = trials[gained], overlap[gained]
+        points[moved] = trials[gained]
+        best[moved] = overlap[gained]
         moves[moved] = terms[gained] @ basis.rows / overlap[gained, None] - trials[gained]
         moves[active[~gained]] /= 2
         active = active[basis.gamma * np.square(moves[active]).sum(axis=1) > _PREIMAGE_TOLERANCE**2]

@@ -89,10 +89,12 @@ class KernelProjection(Projection):
         gamma = 1 / rows.var(axis=0, dtype=np.float64).sum() if self.gamma is None else self.gamma
         basis = Basis(rows, number("gamma", gamma), self.backend)
         directions, mean = self._solve(basis, X, y)
-        self.basis_, self.gamma_ = basis.rows, basis.gamma
+        self.basis_ = basis.rows
+        self.gamma_ = basis.gamma
         self.coefficients_ = np.ascontiguousarray(directions, X.dtype)
         self.offset_ = -mean.astype(X.dtype)
-        self.n_components_, self.n_features_in_ = directions.shape[1], X.shape[1]
+        self.n_components_ = directions.shape[1]
+        self.n_features_in_ = X.shape[1]
 
     def _transform(self, X: ArrayLike) -> Floats:
         X = self._rows(X)

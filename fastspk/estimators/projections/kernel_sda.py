@@ -31,7 +31,8 @@ class KernelSDA(KernelProjection):
         wanted = len(classes) - 1 if self.n_components is None else self.n_components
         kept = component_limit(wanted, len(basis.rows))
         sizes = np.bincount(labels).astype(np.float64)
-        pairs_across, pairs_within = len(X) ** 2 - sizes @ sizes, sizes @ (sizes - 1) or 1
+        pairs_across = len(X) ** 2 - sizes @ sizes
+        pairs_within = sizes @ (sizes - 1) or 1
         # Over the ordered pairs of any n rows, the outer products of differences sum to 2n scatters.
         # Pairs across classes are all pairs less those within, and all scatter is between plus within.
         push = 2 * len(X) / pairs_across

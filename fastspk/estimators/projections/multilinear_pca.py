@@ -66,7 +66,8 @@ class MultilinearPCA(Projection):
         self.mean_ = mean.reshape(n_rows, -1)
         self.row_components_ = np.ascontiguousarray(left.T, X.dtype)
         self.column_components_ = np.ascontiguousarray(right.T, X.dtype)
-        self.n_components_, self.n_features_in_ = left.shape[1] * right.shape[1], X.shape[1]
+        self.n_components_ = left.shape[1] * right.shape[1]
+        self.n_features_in_ = X.shape[1]
 
     def _transform(self, X: ArrayLike) -> Floats:
         flat, shape = _flattened(X)

@@ -42,7 +42,8 @@ class PCA(Projection):
         self.components_ = np.ascontiguousarray(axes[:, :kept].T, X.dtype)
         self.explained_variance_ = values[:kept] / (len(X) - 1)
         self.explained_variance_ratio_ = values[:kept] / (values.sum() or 1)
-        self.n_components_, self.n_features_in_ = kept, X.shape[1]
+        self.n_components_ = kept
+        self.n_features_in_ = X.shape[1]
 
     def _transform(self, X: ArrayLike) -> Floats:
         return project(self._finite_rows(X), self.mean_, self.components_.T)

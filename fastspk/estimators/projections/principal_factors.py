@@ -59,12 +59,15 @@ class PrincipalFactorAnalysis(Projection):
         scree = np.linalg.eigvalsh(reduced)[::-1].copy()
         wanted = _before_sharpest_drop(scree, len(X)) if self.n_components is None else self.n_components
         loadings = self._iterate(reduced, component_limit(wanted, X.shape[1]))
-        self.eigenvalues_, self.loadings_ = scree, loadings
+        self.eigenvalues_ = scree
+        self.loadings_ = loadings
         self.uniquenesses_ = np.maximum(1 - np.square(loadings).sum(axis=1), 0)
-        self.mean_, self.scale_ = mean.astype(X.dtype), scale
+        self.mean_ = mean.astype(X.dtype)
+        self.scale_ = scale
         modelled = loadings @ loadings.T + np.diag(np.maximum(self.uniquenesses_, _NEGLIGIBLE))
         self.coefficients_ = (np.linalg.solve(modelled, loadings) / scale[:, None]).astype(X.dtype)
-        self.n_components_, self.n_features_in_ = loadings.shape[1], X.shape[1]
+        self.n_components_ = loadings.shape[1]
+        self.n_features_in_ = X.shape[1]
 
     def _transform(self, X: ArrayLike) -> Floats:
         return project(self._finite_rows(X), self.mean_, self.coefficients_)

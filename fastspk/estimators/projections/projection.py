@@ -46,7 +46,8 @@ class Projection(Estimator, ABC):
     def transform(self, X: ArrayLike) -> Floats:
         """Project `X` (n, features) to (n, components). float32 stays float32."""
         self._check_names("X.columns", _column_names(X))
-        projected, container = self._transform(X), self._container()
+        projected = self._transform(X)
+        container = self._container()
         if container == "default":
             return projected
         with loading:
@@ -123,5 +124,6 @@ def principal_axes(X: Floats, centre: Floats) -> tuple[Floats, Floats]:
 
 def project(X: Floats, mean: Floats, directions: Floats) -> Floats:
     """(X - mean) @ directions in the type of `X`. Centring comes first, or float32 would cancel."""
-    mean, directions = mean.astype(X.dtype, copy=False), directions.astype(X.dtype, copy=False)
+    mean = mean.astype(X.dtype, copy=False)
+    directions = directions.astype(X.dtype, copy=False)
     return np.concatenate([(block - mean) @ directions for block in blocks(X)])

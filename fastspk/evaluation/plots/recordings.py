@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 
 from fastspk.audio.reading import RATE, Audio, read_audio
 from fastspk.common.types import Floats
+from fastspk.detection import speaking
 from fastspk.evaluation.plots._figure import new_figure, plain_text
 from fastspk.frontend.pitch import pitch as track_pitch
 from fastspk.frontend.vad import speech_trace
@@ -25,11 +26,10 @@ def vad(audio: Audio, *, method: str = "tracking", channel: int | None = None) -
     """The waveform with its speech shaded, the entropy, and the evidence against its threshold."""
     samples = read_audio(audio, channel=channel)
     trace = speech_trace(samples, method=method)
+    speech = speaking(samples) if method == "tracking" else trace.speech
     figure, (top, middle, bottom) = new_figure(3, size=(9, 5.5), sharex=True)
     _waveform(top, samples)
-    top.fill_between(
-        trace.times, 0, 1, where=trace.speech.tolist(), alpha=0.2, transform=top.get_xaxis_transform()
-    )
+    top.fill_between(trace.times, 0, 1, where=speech.tolist(), alpha=0.2, transform=top.get_xaxis_transform())
     middle.plot(trace.times, trace.entropy)
     middle.set_ylabel("entropy (nats)")
     bottom.plot(trace.times, trace.evidence, label="evidence")

@@ -11,10 +11,10 @@ from pathlib import Path
 import numpy as np
 import soundfile
 import soxr
-
-import fastspk
 from fastspk.models import space
 from fastspk.synthetic import CAST, Voice
+
+import fastspk
 from fastspk.training import branches, network, views
 
 HERE, RATE = Path(__file__).parent, 16000

@@ -14,14 +14,24 @@ from fastspk.evaluation.plots._figure import add_legend, new_figure
 from fastspk.evaluation.protocol import Result
 
 _DET_TICKS = np.array([0.1, 0.5, 2, 5, 10, 20, 40])
+_DET_LIMITS = (5e-4, 0.6)
 
 
 def det(results: Mapping[str, Result]) -> Figure:
-    """A detection error trade-off curve for each labelled result, on normal-deviate axes."""
+    """A detection error trade-off curve for each labelled result, on normal-deviate axes.
+
+    A dot marks the errors that `verify` makes at the recognizer's false-accept rate.
+    """
     figure, (axes,) = new_figure(size=(5.5, 5.5))
     curves = [ndtri(np.clip(det_curve(r.scores, r.is_target), 1e-6, 1 - 1e-6)) for r in results.values()]
-    add_legend(axes, [axes.plot(*curve)[0] for curve in curves], list(results))
-    ticks, labels, limits = ndtri(_DET_TICKS / 100), [f"{tick:g}" for tick in _DET_TICKS], ndtri([5e-4, 0.6])
+    lines = [axes.plot(*curve)[0] for curve in curves]
+    add_legend(axes, lines, list(results))
+    for line, result in zip(lines, results.values(), strict=True):
+        point = np.clip([result.false_accept_rate, result.false_reject_rate], *_DET_LIMITS)
+        axes.scatter(*ndtri(point), color=line.get_color(), clip_on=False, zorder=3)
+    ticks = ndtri(_DET_TICKS / 100)
+    labels = [f"{tick:g}" for tick in _DET_TICKS]
+    limits = ndtri(_DET_LIMITS)
     axes.plot(limits, limits, color="0.8", zorder=0)
     axes.set(xticks=ticks, yticks=ticks, xticklabels=labels, yticklabels=labels, xlim=limits, ylim=limits)
     axes.set(xlabel="false accepts (%)", ylabel="false rejects (%)")

@@ -1,0 +1,78 @@
+"""Voices as users will bring them, in many channels: what a space's whitening and cohort are made of."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from fastspk.common.batching import blocks
+from fastspk.embedding.embedder import Embedder
+from fastspk.estimators.scatter import Scatter
+from fastspk.frontend.bandwidth import NARROW, bandwidth_of
+from fastspk.frontend.spectrum import RATE, spectrogram
+from fastspk.frontend.speech import Speech
+from fastspk.frontend.variants import at_speed
+from fastspk.scoring.scorer import Scorer
+from fastspk.scoring.space import Space
+from fastspk.training.channels import Channel, Surroundings
+from fastspk.training.speech_store import SpeechStore
+
+# With this many, the sample's spectrograms take 1 GB.
+_MOST_CHANNELS = 1500
+_SPEAKERS_A_CHANNEL = 6
+_SECONDS = 4
+# Speakers with this much speech talk in sentences, and are drawn far more often than those with a few words.
+_AMPLE_SECONDS = 15
+# Mostly as people speak, since other speeds make voices that nobody has.
+_SPEEDS = (1, 1, 1, 1, 0.9, 1.1, 1.25)
+_UNTOUCHED = 0.25
+_MICROPHONE_DB = 4
+# How strongly the covariances between and within channels are whitened, and in how many directions.
+_BETWEEN, _WITHIN = 0.8, 0.3
+_RANK = 192
+_MEMBERS = 1500
+_NEAREST = 250
+
+
+@dataclass(frozen=True)
+class ChannelSample:
+    """Segments that are labelled by their channel: anyone speaks through each."""
+
+    channels: int
+    labelled: list[tuple[int, Speech]]
+
+    @classmethod
+    def draw(cls, store: SpeechStore, surroundings: Surroundings, seed: int) -> ChannelSample:
+        rng = np.random.default_rng(seed)
+        odds = np.minimum(store.seconds, _AMPLE_SECONDS) ** 2
+        channels = min(4 * len(store), _MOST_CHANNELS)
+        labelled = []
+        for label in range(channels):
+            channel = Channel() if rng.random() < _UNTOUCHED else surroundings.channel(rng, _MICROPHONE_DB)
+            speed = rng.choice(_SPEEDS)
+            for speaker in rng.choice(len(store), _SPEAKERS_A_CHANNEL, p=odds / odds.sum()):
+                samples = store.draw(speaker, int(RATE * min(_SECONDS, store.seconds_of(speaker))), rng)
+                labelled.append((label, Speech(spectrogram(channel.apply(at_speed(samples, speed), rng)))))
+        return cls(channels, labelled)
+
+    def readable_in(self, bandwidth: str) -> ChannelSample:
+        """The segments that a scorer of this bandwidth can read, if there are any."""
+        kept = [pair for pair in self.labelled if bandwidth in (NARROW, bandwidth_of(pair[1].power))]
+        return replace(self, labelled=kept or self.labelled)
+
+    def space(self, embedder: Embedder, scorer: Scorer) -> Space:
+        """With what channels and all voices share whitened, and some of the segments as its cohort."""
+        scatter = Scatter(self.channels, sum(embedder.branches[name].dimensions for name in scorer.weights))
+        parts = []
+        for block in blocks(self.labelled, 256):
+            labels, segments = zip(*block, strict=True)
+            parts.append(scorer.join(embedder.embed(segments, list(scorer.weights))))
+            scatter.add(parts[-1], np.array(labels))
+        embeddings = np.concatenate(parts)
+        members = np.unique(np.linspace(0, len(embeddings) - 1, _MEMBERS).astype(int))
+        mean, between, within = scatter.covariances()
+        covariance = _BETWEEN * (between + np.outer(mean, mean)) + _WITHIN * within
+        return replace(Space.plain(embeddings[members]), nearest=_NEAREST).whitened(
+            covariance, _RANK, embedder.backend
+        )

@@ -1,0 +1,126 @@
+"""The promise about strangers on real speech, with floors a few points under what is named today."""
+
+import warnings
+from functools import cache
+
+import numpy as np
+import pytest
+import soundfile
+
+import fastspk
+from fastspk.evaluation import evaluate, with_noise
+from fastspk.formats.corpus import read_corpus
+
+RATE = 16000
+pytestmark = pytest.mark.filterwarnings("ignore::fastspk.EnrollmentWarning")
+
+
+@cache
+def read(folder):
+    utterances = read_corpus(folder)
+    clips = [soundfile.read(utterance.audio, dtype="float32") for utterance in utterances]
+    return clips, np.array([utterance.speaker for utterance in utterances])
+
+
+def of(labelled, speakers):
+    chosen = np.isin(labelled[1], speakers)
+    return [clip for clip, keep in zip(labelled[0], chosen, strict=True) if keep], labelled[1][chosen]
+
+
+def shares(enrolment, tests, size, galleries, **options):
+    """Over some galleries, the shares of enrolled people's clips named and of strangers' accepted."""
+    speakers = np.unique(enrolment[1])
+    results = [
+        evaluate(fastspk.Recognizer(**options).fit(*of(enrolment, chosen)), *tests)[0]
+        for chosen in np.random.default_rng(0).permutation(speakers)[: size * galleries].reshape(-1, size)
+    ]
+    return np.mean([(result.named, result.accepted) for result in results], axis=0)
+
+
+@pytest.mark.parametrize(
+    ("name", "size", "galleries", "floor"),
+    [
+        ("sessions", 5, 4, 0.49),
+        ("sessions", 20, 2, 0.45),
+        ("learners", 125, 1, 0.65),
+        ("onemic", 5, 8, 0.81),
+        ("onemic", 40, 2, 0.7),
+        ("calls", 5, 8, 0.46),
+        ("calls", 20, 2, 0.43),
+    ],
+)
+def test_after_a_fit(speech, name, size, galleries, floor):
+    named, accepted = shares(read(speech / name / "enroll"), read(speech / name / "test"), size, galleries)
+    assert accepted <= 0.03
+    assert named > floor
+
+
+def test_in_a_shared_noise(speech):
+    rng = np.random.default_rng(0)
+    noise = soundfile.read(speech / "noise/street.flac", dtype="float32")[0]
+    enrolment, tests = (
+        ([(with_noise(samples, noise, 10, rng), RATE) for samples, _ in clips], names)
+        for clips, names in (read(speech / "sessions/enroll"), read(speech / "sessions/test"))
+    )
+    named, accepted = shares(enrolment, tests, 5, 4)
+    assert accepted <= 0.03
+    assert named > 0.27
+
+
+@pytest.mark.parametrize(
+    "options", [{"classifier": "gmm"}, {"projection": "pca"}, {"projection": None}], ids=str
+)
+def test_with_other_options(speech, options):
+    named, accepted = shares(
+        read(speech / "sessions/enroll"), read(speech / "sessions/test"), 5, 1, **options
+    )
+    assert accepted <= 0.03
+    assert named > 0.55
+
+
+@pytest.mark.parametrize("name", ["calls", "onemic"])
+def test_verify_on_a_shared_channel(speech, name):
+    (result,) = evaluate(
+        fastspk.Recognizer().fit(*read(speech / name / "enroll")), *read(speech / name / "test")
+    )
+    assert result.false_accept_rate <= 0.02
+
+
+def test_a_large_gallery(speech):
+    recognizer = fastspk.Recognizer().fit(*read(speech / "learners/enroll"))
+    (result,) = evaluate(recognizer, *read(speech / "learners/test"))
+    assert result.accuracy.value > 0.92
+    assert result.eer.value < 0.017
+    assert result.false_accept_rate < 0.015
+
+
+def test_a_timeline(speech):
+    enrolment, tests = read(speech / "sessions/enroll"), read(speech / "sessions/test")
+    right, named_strangers = [], []
+    for people in np.unique(tests[1])[:40].reshape(-1, 5):
+        recognizer = fastspk.Recognizer().fit(*of(enrolment, people[:4]))
+        said = [of(tests, [name])[0][take][0] for take in range(2) for name in people]
+        turns = recognizer.timeline((np.concatenate(said), RATE))
+        ends = np.cumsum(list(map(len, said))) / RATE
+        for name, end in zip([*people[:4], None] * 2, ends, strict=True):
+            for time in end - np.array([1, 2, 3]):
+                heard = next((turn.speaker for turn in turns if turn.start <= time < turn.end), "")
+                (right if name else named_strangers).append(heard == name if name else bool(heard))
+    assert np.mean(right) > 0.71
+    assert np.mean(named_strangers) < 0.1
+
+
+def test_enroll_warns_of_another_voice_and_seldom_of_the_same(speech):
+    enrolment, tests = read(speech / "sessions/enroll"), read(speech / "sessions/test")
+    speakers = np.unique(tests[1])
+    counts = []
+    for givers in (speakers, np.roll(speakers, 1)):
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            for name, giver in zip(speakers, givers, strict=True):
+                fastspk.Recognizer().enroll(name, of(enrolment, [name])[0]).enroll(
+                    name, of(tests, [giver])[0][0]
+                )
+        counts.append(sum("does not sound like" in str(warning.message) for warning in caught))
+    assert counts[0] <= 5
+    assert counts[1] >= 34
