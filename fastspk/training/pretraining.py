@@ -175,6 +175,7 @@ def _stages(
 
 def _mixture_branches(voices: StoredVoices, bandwidth: str, model: Model) -> dict[str, Branch]:
     """One that learns from mildly degraded speech, and one from clean speech where the bandwidth has any."""
+    logger.info("fitting the %s-band mixtures", bandwidth)
     robust = BranchTrainer(voices, bandwidth, model)
     clean = BranchTrainer(voices, bandwidth, model, clean=bandwidth == WIDE)
     branches = robust.branches({f"{bandwidth} cepstra": robust.supervector("cepstra", None)})

@@ -38,9 +38,10 @@ def test_ctrl_c_does_not_wait_for_threads_that_are_training(voices, tmp_path):
         "logging.getLogger('fastspk').setLevel('DEBUG'); sys.exit(fastspk.cli.run())"
     )
     command = [sys.executable, "-c", program, "background", voices, "-o", tmp_path / "b.fspk", "--jobs", "2"]
+    command += ["--steps", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         try:
-            assert any(b"step 0" in line for line in process.stdout)
+            assert any(b"fitting the wide-band mixtures" in line for line in process.stdout)
             process.send_signal(signal.SIGINT)
             assert (process.wait(30), process.stderr.read()) == (130, b"")
         finally:

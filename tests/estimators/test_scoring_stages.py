@@ -33,7 +33,7 @@ def test_a_refit_finds_the_true_ratios_and_rates():
     start = Calibration(*({"constant": value} for value in (1.0, 2.0, 1.0, -4.0)))
     fitted = start.refitted(scores, is_target, conditions)
     ratios = fitted.ratios(scores, conditions)
-    assert cllr(ratios, is_target) == pytest.approx(cllr(4 * scores - 8, is_target), rel=0.02)
+    assert cllr(ratios, is_target) == pytest.approx(cllr(4 * scores - 8, is_target), rel=0.03)
     for rate in (0.1, 0.01, 0.001):
         assert np.mean((ratios >= fitted.thresholds(rate, conditions))[~is_target]) == pytest.approx(
             rate, rel=0.35

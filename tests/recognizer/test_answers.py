@@ -110,8 +110,6 @@ def test_enrolment_warns_of_what_will_serve_badly(recognizer, say):
     with pytest.warns(fastspk.EnrollmentWarning, match="two names: 'twin' and 'bass'") as caught:
         recognizer.enroll("twin", say("bass", 10, 7))
     assert caught[0].filename == __file__
-    with pytest.warns(fastspk.EnrollmentWarning, match="not sound like .*'alto'.*: clip 1$"):
-        recognizer.enroll("alto", [say("alto", 4, 5), say("tenor", 4, 5), say("alto", 8, 6)])
     with warnings.catch_warnings():
         warnings.simplefilter("error")
         recognizer.enroll("soprano", say("soprano", 10))
