@@ -40,14 +40,6 @@ class Turn(NamedTuple):
     score: float  # of the best enrolled candidate
 
 
-class Duplicate(NamedTuple):
-    """Two enrolled names that seem to be one person's."""
-
-    name: str
-    other: str
-    score: float
-
-
 @dataclass(frozen=True)
 class CalibrationReport:
     """The errors of `verify` on the calibration clips, with each tried against every enrolled name."""

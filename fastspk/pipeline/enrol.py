@@ -56,7 +56,8 @@ class ClipTotals(NamedTuple):
 
 def total_clips(model: Model, clips: Sequence[Clip], workers: Workers, *, one_speaker: bool) -> ClipTotals:
     """Raises for any bad clip. Of `one_speaker`'s, those of other sounds are left out, unless all are."""
-    result = ClipTotals(model.stages.no_totals(len(clips)), [], [])
+    totals = {name: scorer.no_totals(len(clips)) for name, scorer in model.stages.scorers.items()}
+    result = ClipTotals(totals, [], [])
     errors = []
     for row, outcome in enumerate(enrol_clips(model, clips, workers)):
         if isinstance(outcome, AudioError):
@@ -154,6 +155,6 @@ def _embedded(model: Model, name: str, segments: list[list[Speech]]) -> tuple[Fl
     plain = slice(1 if scorer.bandwidth == NARROW else 0, None, versions)
     return (
         scorer.join(embeddings).reshape(len(segments), versions, -1),
-        1 - scorer.clarity(embeddings)[::versions],
+        scorer.murk(embeddings)[::versions],
         scorer.statistics(embeddings, model.options.backend)[plain],
     )

@@ -23,7 +23,6 @@ from fastspk.pipeline.recalibrate import with_own_scale
 from fastspk.pipeline.workers import Workers
 from fastspk.scoring.classifiers import Classifier, LinearClassifier, OutsideClassifier, Shortlist
 from fastspk.scoring.scorer import Scorer
-from fastspk.scoring.voiceprints import Totals
 
 logger = logging.getLogger("fastspk")
 
@@ -84,10 +83,7 @@ class GallerySums:
     def __init__(self, model: Model, speakers: list[str]) -> None:
         self._model = model
         self._speakers = speakers
-        self._sums = {
-            key: _ScorerSums(model, key, totals)
-            for key, totals in model.stages.no_totals(len(speakers)).items()
-        }
+        self._sums = {key: _ScorerSums(model, key, len(speakers)) for key in model.stages.scorers}
 
     def add(self, contributions: dict[str, Contribution], column: int) -> None:
         for key, contribution in contributions.items():
@@ -112,11 +108,10 @@ class GallerySums:
 
 
 class _ScorerSums:
-    def __init__(self, model: Model, name: str, totals: Totals) -> None:
-        self.totals = totals
+    def __init__(self, model: Model, name: str, speakers: int) -> None:
         self._scorer = scorer = model.stages.scorers[name]
         self._options = model.options
-        speakers = len(totals.seconds)
+        self.totals = scorer.no_totals(speakers)
         adapts = scorer.adaptation and scorer.adaptation.strength(speakers)
         self._scatter = Scatter(speakers, scorer.dimensions) if adapts else None
         self._versions = 1

@@ -23,8 +23,8 @@ class Model:
     def empty(cls, options: Options, stages: Stages, background: Stages | None = None) -> Model:
         """With nobody enrolled."""
         voiceprints = {
-            name: stages.scorers[name].voiceprints(totals, options.backend)
-            for name, totals in stages.no_totals(0).items()
+            name: scorer.voiceprints(scorer.no_totals(0), options.backend)
+            for name, scorer in stages.scorers.items()
         }
         return cls(options, stages, Gallery([], voiceprints), background)
 

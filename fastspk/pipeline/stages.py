@@ -12,7 +12,6 @@ from fastspk.frontend.bandwidth import NARROW
 from fastspk.frontend.front_end import FrontEnd
 from fastspk.scoring.scorer import Scorer
 from fastspk.scoring.space import Space
-from fastspk.scoring.voiceprints import Totals
 
 _GUARD = "guard"
 
@@ -29,10 +28,6 @@ class Stages:
     ample_seconds: float = 20.0
     # In a timeline, the cosine between two short windows that is as likely for one voice as for two.
     window_cosine: float = 0.095
-
-    def no_totals(self, speakers: int) -> dict[str, Totals]:
-        """For each scorer, zeros for so many speakers."""
-        return {name: scorer.no_totals(speakers) for name, scorer in self.scorers.items()}
 
     @property
     def guards(self) -> set[str]:

@@ -25,7 +25,7 @@ _LEAST_SCALE = 1e-6
 _ENOUGH_OTHERS = 4
 
 
-def value_of(terms: Terms, conditions: Conditions) -> Any:
+def _value(terms: Terms, conditions: Conditions) -> Any:
     parts = [coefficient * conditions[name] for name, coefficient in terms.items() if name != CONSTANT]
     # The small arrays first, so that few sums have the size of all the trials.
     return sum(sorted(parts, key=lambda part: (part.size, part.shape)), terms[CONSTANT])
@@ -62,17 +62,17 @@ class Calibration:
 
     def depths(self, scores: Floats, conditions: Conditions) -> Floats:
         """How far into the impostors' tail the scores lie."""
-        return (scores - value_of(self.location, conditions)) / value_of(self.scale, conditions)
+        return (scores - _value(self.location, conditions)) / _value(self.scale, conditions)
 
     def ratios(self, scores: Floats, conditions: Conditions) -> Floats:
         """Natural log-likelihood ratios."""
-        return value_of(self.slope, conditions) * scores + value_of(self.offset, conditions)
+        return _value(self.slope, conditions) * scores + _value(self.offset, conditions)
 
     def thresholds(self, rate: float, conditions: Conditions) -> Floats:
         """The ratios that this share of impostors reach."""
         depth = float(self.depth_of(rate))
         reached = _plus(self.location, **{name: depth * value for name, value in self.scale.items()})
-        return self.ratios(value_of(reached, conditions), conditions)
+        return self.ratios(_value(reached, conditions), conditions)
 
     def thresholds_among(
         self, scores: Floats, candidates: Mask, rate: float, rate_for_each: float, conditions: Conditions
@@ -83,7 +83,7 @@ class Calibration:
         if others < 1 or not self.others_weight:
             return thresholds
         means = ((scores @ candidates.astype(np.float32))[:, None] - scores) / others
-        weight = self.others_weight * min(others / _ENOUGH_OTHERS, 1) * value_of(self.slope, conditions)
+        weight = self.others_weight * min(others / _ENOUGH_OTHERS, 1) * _value(self.slope, conditions)
         # One speaker may share the clip's channel though the others do not, so a single claim's is the least.
         return np.maximum(
             thresholds + weight * (means - self.others_level), self.thresholds(rate, conditions)

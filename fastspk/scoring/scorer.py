@@ -61,6 +61,9 @@ class Scorer:
         contrasts = embeddings.contrasts[next(reversed(self.weights))]
         return np.interp(contrasts, (self.noisy_contrast, self.clean_contrast), (0, 1)).astype(np.float32)
 
+    def murk(self, embeddings: Embeddings) -> Floats:
+        return 1 - self.clarity(embeddings)
+
     def join(self, embeddings: Embeddings) -> Floats:
         """(clips, dimensions) of length 1: the branches side by side, weighted for each clip's clarity."""
         clarity = self.clarity(embeddings)
@@ -109,7 +112,7 @@ class Scorer:
     def probes(self, embeddings: Embeddings, backend: str) -> Probes:
         directions = self.directions(embeddings, backend)
         statistics = self.space.cohort_statistics(directions, backend)
-        return Probes(directions, *statistics, embeddings.seconds, 1 - self.clarity(embeddings))
+        return Probes(directions, *statistics, embeddings.seconds, self.murk(embeddings))
 
     def compare(self, probes: Probes, voiceprints: Voiceprints, backend: str) -> tuple[Floats, Conditions]:
         """(probes, speakers) cosines, standardised by the cohort from both sides (adaptive S-norm).

@@ -96,7 +96,7 @@ class BranchTrainer:
             len(self._voices), sum(embedder.branches[name].dimensions for name in scorer.weights)
         )
         for labels, segments in self._batches(self._rounds, set(members)):
-            scatter.add(scorer.join(embedder.embed(segments, list(scorer.weights))), labels)
+            scatter.add(scorer.join(embedder.embed(segments, scorer.branch_names)), labels)
         return Space.plain(scatter.totals()[1][members])
 
     def _setting(self, pooler: Pooler) -> _Setting:

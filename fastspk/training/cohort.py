@@ -58,7 +58,9 @@ class ChannelSample:
 
     def readable_in(self, bandwidth: str) -> ChannelSample:
         """The segments that a scorer of this bandwidth can read, if there are any."""
-        kept = [pair for pair in self.labelled if bandwidth in (NARROW, bandwidth_of(pair[1].power))]
+        if bandwidth == NARROW:
+            return self
+        kept = [pair for pair in self.labelled if bandwidth_of(pair[1].power) == bandwidth]
         return replace(self, labelled=kept or self.labelled)
 
     def space(self, embedder: Embedder, scorer: Scorer) -> Space:
@@ -67,7 +69,7 @@ class ChannelSample:
         parts = []
         for block in blocks(self.labelled, 256):
             labels, segments = zip(*block, strict=True)
-            parts.append(scorer.join(embedder.embed(segments, list(scorer.weights))))
+            parts.append(scorer.join(embedder.embed(segments, scorer.branch_names)))
             scatter.add(parts[-1], np.array(labels))
         embeddings = np.concatenate(parts)
         members = np.unique(np.linspace(0, len(embeddings) - 1, _MEMBERS).astype(int))

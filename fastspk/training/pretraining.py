@@ -26,7 +26,6 @@ from fastspk.pipeline.model import Model
 from fastspk.pipeline.options import Options
 from fastspk.pipeline.stages import Stages
 from fastspk.pipeline.workers import Progress, Workers
-from fastspk.scoring.adaptation import Adaptation
 from fastspk.scoring.scorer import Scorer, Weight
 from fastspk.storage.files import Background, shipped_background
 from fastspk.training import worlds
@@ -165,8 +164,7 @@ def _stages(
         weights = {
             kind if kind == NETWORK else f"{bandwidth} {kind}": weight for kind, weight in _WEIGHTS.items()
         }
-        adaptation = old.adaptation and Adaptation(old.adaptation.calibration)
-        scorer = Scorer(bandwidth, weights, old.space, old.calibration, adaptation)
+        scorer = Scorer(bandwidth, weights, old.space, old.calibration, old.adaptation)
         scorers[bandwidth] = replace(
             scorer, space=own.space(replace(shipped.embedder, branches=branches), scorer)
         )
