@@ -37,7 +37,7 @@ if TYPE_CHECKING:
     from fastspk.frontend.mfcc import mfcc
     from fastspk.frontend.pitch import Pitch, pitch
     from fastspk.recognizer import Recognizer, load
-    from fastspk.results import CalibrationReport, Candidate, Match, Turn, Verdict
+    from fastspk.results import CalibrationReport, Candidate, Duplicate, Hit, Match, Turn, Verdict
     from fastspk.storage.files import Background
     from fastspk.training.pretraining import train_background
 
@@ -48,9 +48,11 @@ __all__ = [
     "CalibrationReport",
     "Candidate",
     "ConvergenceError",
+    "Duplicate",
     "EnrollmentWarning",
     "FobosSVM",
     "GaussianMixture",
+    "Hit",
     "KernelICA",
     "KernelLDA",
     "KernelPCA",
@@ -92,7 +94,7 @@ _EXPORTS = {
     "frontend.mfcc": "mfcc",
     "frontend.pitch": "Pitch pitch",
     "recognizer": "Recognizer load",
-    "results": "CalibrationReport Candidate Match Turn Verdict",
+    "results": "CalibrationReport Candidate Duplicate Hit Match Turn Verdict",
     "storage.files": "Background",
     "training.pretraining": "train_background",
 }

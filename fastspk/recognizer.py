@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import numbers
 import operator
-import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -14,28 +13,34 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastspk.audio.reading import RATE, Audio, audio_blocks
-from fastspk.common.forks import loading, swapping
+from fastspk.common.forks import swapping
 from fastspk.common.types import Floats
+from fastspk.diarization.diarize import diarize
+from fastspk.diarization.search import search
 from fastspk.diarization.stream import Stream
-from fastspk.embedding.encoder import Encoder
+from fastspk.embedding.encoder import EncoderProbe
+from fastspk.embedding.encoder_file import EncoderFile
 from fastspk.errors import AudioError
 from fastspk.estimators.base import Estimator
 from fastspk.formats.corpus import normal_name
 from fastspk.pipeline.advice import advise, advise_on_more_speech
-from fastspk.pipeline.clips import Clip, all_usable, labelled_clips, named_clips
-from fastspk.pipeline.enrol import gallery_of, total_clips, with_speech
+from fastspk.pipeline.cascade import IsSure, never, sure_of_claim, sure_of_decision, sure_of_ranking
+from fastspk.pipeline.clips import Clip, all_usable, labelled_clips, listed_audio, named_clips
+from fastspk.pipeline.enrol import gallery_of, merged, total_clips, with_speech
 from fastspk.pipeline.fit import fit
-from fastspk.pipeline.identify import JOB_CLIPS, embed, identify, score_clips
+from fastspk.pipeline.identify import JOB_CLIPS, embed, encode_clips, identify, score_clips
+from fastspk.pipeline.likeness import duplicates
 from fastspk.pipeline.model import Model
 from fastspk.pipeline.options import Options
 from fastspk.pipeline.recalibrate import calibrate
-from fastspk.pipeline.trial_pairs import score_pairs
+from fastspk.pipeline.stages import ENCODER
+from fastspk.pipeline.trial_pairs import compare, score_pairs
 from fastspk.pipeline.workers import Progress, Workers
-from fastspk.results import CalibrationReport, Match, Turn, Verdict
+from fastspk.results import CalibrationReport, Duplicate, Hit, Match, Turn, Verdict
+from fastspk.starting import BackgroundOption, EncoderOption, Start, resolved_encoder
 from fastspk.storage import files
-from fastspk.storage.container import File
+from fastspk.storage.container import File, name_of
 from fastspk.storage.files import Background
-from fastspk.storage.schema import SavedRecognizer
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -61,7 +66,8 @@ class Recognizer(Estimator):
         classifier: "cosine", "gmm", "svm", or an estimator for embeddings.
         vad: Whether only speech counts. Without it, noise gets scores too.
         false_accept_rate: The share of strangers that `identify` names, and impostors that `verify` accepts.
-        encoder: A callable (samples, sample_rate) -> vector, whose evidence is fused with ours.
+        encoder: A stronger, slower model, which is asked when the built-in one is unsure: an ONNX file,
+            "hf://owner/repository/file.onnx", or a callable (samples, sample_rate) -> vector.
         background: A `Background` or its file, in place of the shipped one.
         channel: The index of the one channel to use, or None to mix all.
         backend: "compiled" or "reference".
@@ -87,8 +93,8 @@ class Recognizer(Estimator):
         classifier: Any = "cosine",
         vad: bool = True,
         false_accept_rate: float = 0.01,
-        encoder: Encoder | None = None,
-        background: Background | str | os.PathLike[str] | None = None,
+        encoder: EncoderOption = None,
+        background: BackgroundOption = None,
         channel: int | None = None,
         backend: str = "compiled",
         n_jobs: int | None = None,
@@ -118,6 +124,12 @@ class Recognizer(Estimator):
         if self._model is None:
             raise AttributeError("classes_ is set by fit or enroll")
         return np.array(self.speakers, object)
+
+    @property
+    def seconds(self) -> dict[str, float]:
+        """Each speaker's seconds of enrolled speech."""
+        gallery = self._model and self._model.gallery
+        return dict(zip(gallery.speakers, gallery.seconds.tolist(), strict=True)) if gallery else {}
 
     def fit(
         self,
@@ -215,9 +227,53 @@ class Recognizer(Estimator):
             ['Ana', 'Chen']
         """
         with swapping:
-            model = self._changeable(self._current(self._model), "remove")
+            model = self._changeable(self._stored(), "remove")
             self._model = model.with_gallery(model.gallery.without(name))
         return self
+
+    def rename(self, old: str, new: str) -> Recognizer:
+        """Give a speaker another name. No score moves.
+
+        Raises:
+            UnknownSpeaker: If nobody has the old name.
+            ValueError: If someone else has the new one.
+
+        Example:
+            >>> recognizer.rename("Dev", "Devi").speakers
+            ['Ana', 'Chen', 'Devi']
+        """
+        with swapping:
+            model = self._stored()
+            self._model = model.with_gallery(model.gallery.renamed(old, new))
+        return self
+
+    def merge(self, name: str, into: str) -> Recognizer:
+        """Make two speakers one, as if all their speech had been enrolled under the name `into`.
+
+        Raises:
+            UnknownSpeaker: If nobody has one of the names.
+            ValueError: If they are the same, or the classifier is trained on all speakers together.
+
+        Example:
+            >>> recognizer.enroll("Anna", "call.flac").merge("Anna", into="Ana").speakers
+            ['Ana', 'Chen', 'Dev']
+        """
+        with swapping:
+            self._model = merged(self._changeable(self._stored(), "merge"), name, into)
+        return self
+
+    def duplicates(self) -> list[Duplicate]:
+        """Find names that seem to be one person's. The chance of any wrong pair is `false_accept_rate`.
+
+        Returns:
+            (name, other, score) triples, best first.
+
+        Example:
+            >>> [pair[:2] for pair in recognizer.enroll("Anna", "call.flac").duplicates()]
+            [('Ana', 'Anna')]
+        """
+        model = self._stored()
+        return duplicates(model, model.gallery, self._rate())
 
     def calibrate(
         self, audio: Clips, names: Iterable[str] | None = None, *, executor: Executor | None = None
@@ -247,8 +303,11 @@ class Recognizer(Estimator):
             self._model = replace(self._model, stages=refitted.stages)
         return report
 
-    def identify(self, audio: Audio) -> Match:
+    def identify(self, audio: Audio, among: Iterable[str] | None = None) -> Match:
         """Tell who is speaking in a clip of one person, best with 3 s of speech or more.
+
+        Args:
+            among: The only names that it can be. Everyone else counts as a stranger.
 
         Returns:
             A Match, whose `speaker` is None for a stranger.
@@ -261,10 +320,15 @@ class Recognizer(Estimator):
             >>> recognizer.identify("call.flac").speaker
             'Ana'
         """
-        return self._one(partial(identify, self._enrolled(), self._rate()), audio)
+        return self._one(self._identifier(among, sure_of_decision), audio)
 
     def identify_many(
-        self, clips: Clips, *, executor: Executor | None = None, progress: Progress | None = None
+        self,
+        clips: Clips,
+        among: Iterable[str] | None = None,
+        *,
+        executor: Executor | None = None,
+        progress: Progress | None = None,
     ) -> list[Match | AudioError]:
         """`identify` for many clips, which is faster than one at a time.
 
@@ -275,7 +339,7 @@ class Recognizer(Estimator):
             >>> [match.speaker for match in recognizer.identify_many(["call.flac", "b1.wav"])]
             ['Ana', None]
         """
-        return self._map(partial(identify, self._enrolled(), self._rate()), clips, executor, progress)
+        return self._map(self._identifier(among, sure_of_decision), clips, executor, progress)
 
     def verify(self, audio: Audio, name: str) -> Verdict:
         """Check that a clip is of the named speaker.
@@ -291,15 +355,62 @@ class Recognizer(Estimator):
             >>> bool(recognizer.verify("call.flac", "Ana"))
             True
         """
-        model = self._current(self._model)
-        column = model.gallery.column(name)
-        if not model.options.classifier_needs_everyone:
-            model = model.with_gallery(model.gallery.only(name))
-            column = 0
-        score, threshold = (
-            float(row[column]) for row in self._one(partial(score_clips, model, self._rate()), audio)
+        model, column = self._current(self._model).claiming(name)
+        row = self._one(partial(score_clips, model, self._rate(), sure_of_claim(model)), audio)
+        return Verdict.of(row.ratios[column], row.thresholds[column])
+
+    def compare(self, audio: Audio, other: Audio) -> Verdict:
+        """Tell whether two clips are of one person. Nobody need be enrolled, and their order does not matter.
+
+        Raises:
+            AudioError: If a clip cannot be used.
+
+        Example:
+            >>> bool(Recognizer().compare("b1.wav", "b2.mp3"))
+            True
+        """
+        # Whatever was trained on the gallery knows nothing of two other people.
+        options = replace(
+            self._options(),
+            features=Options.features,
+            projection=Options.projection,
+            classifier=Options.classifier,
         )
-        return Verdict(score >= threshold, score, threshold)
+        pair = [Clip.of(audio, 0), Clip.of(other, 1)]
+        return compare(Start.of(options, self.background).model(), self._rate(), pair)
+
+    def search(
+        self,
+        name: str,
+        clips: Clips,
+        *,
+        executor: Executor | None = None,
+        progress: Progress | None = None,
+        on_error: Callable[[AudioError], object] | None = None,
+    ) -> list[Hit]:
+        """Find where an enrolled person speaks, in recordings of any length and any number of people.
+
+        Each channel is searched apart. `false_accept_rate` is the share of channels without that person
+        that give a hit.
+
+        Args:
+            clips: Recordings, or a folder or manifest of them.
+            on_error: Called with the error of each recording that cannot be read. The search then goes on.
+
+        Returns:
+            A Hit(clip, channel, start, end, score) for each of the person's turns, best first.
+
+        Raises:
+            UnknownSpeaker: If nobody has that name.
+            AudioError: Without `on_error`, one that names every recording that cannot be read.
+
+        Example:
+            >>> hits = recognizer.search("Ana", ["clip.wav", "meeting.wav"])
+            >>> [(hit.clip, round(hit.start)) for hit in hits]
+            [('meeting.wav', 4)]
+        """
+        workers = Workers(self.n_jobs, executor, progress)
+        return search(self._current(self._model), self._rate(), name, listed_audio(clips), workers, on_error)
 
     def decision_function(
         self, clips: Clips, *, executor: Executor | None = None, progress: Progress | None = None
@@ -317,7 +428,9 @@ class Recognizer(Estimator):
             (2, 3)
         """
         model = self._enrolled()
-        rows = all_usable(self._map(partial(score_clips, model, self._rate()), clips, executor, progress))
+        rows = all_usable(
+            self._map(partial(score_clips, model, self._rate(), never), clips, executor, progress)
+        )
         return np.array([row.ratios for row in rows], np.float32).reshape(-1, len(model.gallery.speakers))
 
     def predict(self, clips: Clips, *, executor: Executor | None = None) -> NDArray[np.object_]:
@@ -330,7 +443,7 @@ class Recognizer(Estimator):
             >>> recognizer.predict(["call.flac", "clip.wav"]).tolist()
             ['Ana', 'Chen']
         """
-        matches = all_usable(self.identify_many(clips, executor=executor))
+        matches = all_usable(self._map(self._identifier(None, sure_of_ranking), clips, executor, None))
         return np.array([match.candidates[0].speaker for match in matches], object)
 
     def score(self, clips: Clips, names: Iterable[str] | None = None) -> float:
@@ -348,6 +461,8 @@ class Recognizer(Estimator):
     ) -> Floats:
         """Turn each clip into a vector, to compare by cosine. Each `fit` makes a space of its own.
 
+        With an encoder, they are its own vectors of the whole clips.
+
         Returns:
             (clips, dimensions) rows of length 1.
 
@@ -358,6 +473,11 @@ class Recognizer(Estimator):
             >>> len(Recognizer().embed(["call.flac", "clip.wav"]))
             2
         """
+        stored = self._model
+        encoder = stored.options.encoder if stored else resolved_encoder(self.encoder)
+        if encoder and (stored is None or ENCODER in stored.stages.scorers):
+            job = partial(encode_clips, encoder, self.channel)
+            return np.array(all_usable(self._map(job, clips, executor, progress)), np.float32, ndmin=2)
         model = self._trained()
         rows = all_usable(self._map(partial(embed, model), clips, executor, progress))
         return np.array(rows, np.float32).reshape(
@@ -392,7 +512,27 @@ class Recognizer(Estimator):
         model = self._changeable(self._trained(), "score trials")
         return score_pairs(model, list(trials), clips, self._rate(), Workers(self.n_jobs, executor, progress))
 
-    def timeline(self, audio: Audio) -> list[Turn]:
+    def diarize(self, audio: Audio, n_speakers: int | tuple[int, int] | None = None) -> list[Turn]:
+        """Find how many people speak in a recording, and when. Nobody need be enrolled.
+
+        Args:
+            audio: Of any length. A call with one person on each channel is taken side by side.
+            n_speakers: Their number, or the (least, most), if known.
+
+        Returns:
+            Turns in order, in seconds from the start. Enrolled people have their names, and the others
+            are "Speaker 1", "Speaker 2" and so on, in order of appearance.
+
+        Raises:
+            AudioError: If the recording cannot be read.
+
+        Example:
+            >>> [turn.speaker for turn in Recognizer().diarize("meeting.wav")]
+            ['Speaker 1', 'Speaker 2']
+        """
+        return diarize(self._trained(), self._rate(), audio, n_speakers).turns
+
+    def timeline(self, audio: Audio, among: Iterable[str] | None = None) -> list[Turn]:
         """Tell which enrolled person spoke when, in a recording of any length.
 
         Returns:
@@ -405,11 +545,11 @@ class Recognizer(Estimator):
             >>> [turn.speaker for turn in recognizer.timeline("meeting.wav")]
             ['Chen', 'Ana']
         """
-        stream = Stream(self._enrolled, self._rate(), RATE, None)
+        stream = Stream(self._enrolled, self._rate(), RATE, None, among)
         turns = [turn for block in audio_blocks(audio, channel=self.channel) for turn in stream.feed(block)]
         return turns + stream.finish()
 
-    def stream(self, sample_rate: float = RATE) -> Stream:
+    def stream(self, sample_rate: float = RATE, among: Iterable[str] | None = None) -> Stream:
         """Start a timeline of audio that is still arriving.
 
         Args:
@@ -420,7 +560,7 @@ class Recognizer(Estimator):
             >>> stream.feed(np.zeros(4800)) + stream.finish()
             []
         """
-        return Stream(self._enrolled, self._rate(), sample_rate, self.channel)
+        return Stream(self._enrolled, self._rate(), sample_rate, self.channel, among)
 
     def save(self, path: File, *, overwrite: bool = True) -> None:
         """Write the model as one file, which holds voiceprints but no audio and no code.
@@ -436,7 +576,9 @@ class Recognizer(Estimator):
         Example:
             >>> recognizer.save("office.fspk")
         """
-        files.save_recognizer(path, SavedRecognizer(self._trained(), self._rate(), None), overwrite)
+        files.save_recognizer(
+            path, self._stored() if self._model else self._trained(), self._rate(), overwrite
+        )
 
     def __sklearn_is_fitted__(self) -> bool:
         return self._model is not None
@@ -446,36 +588,22 @@ class Recognizer(Estimator):
             raise ValueError(f"false_accept_rate must lie between 0 and 1, not {self.false_accept_rate!r}")
         return float(self.false_accept_rate)
 
-    def _background(self) -> Background:
-        if self.background is None:
-            return files.shipped_background()
-        if isinstance(self.background, str | os.PathLike):
-            return files.load_background(self.background)
-        if not isinstance(self.background, Background):
-            raise ValueError(f"background must be None, a path or a Background, not {self.background!r}")
-        return self.background
-
-    def _empty_model(self) -> Model:
-        """Today's options on the background model, with nobody enrolled."""
+    def _options(self) -> Options:
         self._rate()
         seed = np.random.default_rng().integers(2**31) if self.random_state is None else self.random_state
-        options = Options(
+        return Options(
             (self.features,) if isinstance(self.features, str) else tuple(self.features),
             self.projection,
             self.classifier,
             self.vad,
-            self.encoder,
+            resolved_encoder(self.encoder),
             self.channel,
             self.backend,
             operator.index(seed),
         )
-        stages = self._background().stages
-        own = None if self.background is None else stages
-        if options.needs_guard:
-            stages = stages.guarding(
-                stages.scorers if self.projection == "klda" else stages.scorers_without_projections()
-            )
-        return Model.empty(options, stages, own)
+
+    def _empty_model(self) -> Model:
+        return Start.of(self._options(), self.background).model()
 
     def _fitted(
         self,
@@ -484,17 +612,26 @@ class Recognizer(Estimator):
         workers: Workers,
         on_error: Callable[[AudioError], object] | None = None,
     ) -> Model:
-        model = self._empty_model()
-        if model.options.trains_branches:
-            with loading:
-                from fastspk.training.research_options import trained_on_gallery
-            model = trained_on_gallery(model, clips, names, Workers(self.n_jobs))
-        return fit(model, clips, names, workers, on_error)
+        start = Start.of(self._options(), self.background).model(clips, names, self.n_jobs)
+        return fit(start, clips, names, workers, on_error)
+
+    def _stored(self) -> Model:
+        """For jobs that read no audio, and so need no encoder."""
+        return self._model or self._empty_model()
+
+    def _identifier(
+        self, among: Iterable[str] | None, is_sure: IsSure
+    ) -> Callable[[Sequence[Clip]], list[Match | AudioError]]:
+        model = self._enrolled()
+        return partial(identify, model, self._rate(), model.gallery.among(among), is_sure)
 
     def _current(self, model: Model | None) -> Model:
         """The model with today's channel, or an empty one if there is none yet."""
         if model is None:
             return self._empty_model()
+        if isinstance(model.options.encoder, EncoderFile):
+            # It may not be asked until much later, but its absence should show at once.
+            model.options.encoder.path()
         if model.options.channel == self.channel:
             return model
         return replace(model, options=replace(model.options, channel=self.channel))
@@ -535,26 +672,37 @@ class Recognizer(Estimator):
 
 def snapshot(recognizer: Recognizer) -> tuple[Model, float]:
     """Its model as it is now, and its false-accept rate, for code that needs more than its answers."""
-    return recognizer._enrolled(), recognizer._rate()
+    return recognizer._trained(), recognizer._rate()
 
 
-def load(path: File, *, encoder: Encoder | None = None) -> Recognizer:
+def load(path: File, *, encoder: EncoderOption = None) -> Recognizer:
     """Read a recognizer that `save` wrote, in this release or an earlier one.
 
     Args:
         path: A path or a binary file object.
-        encoder: The encoder that the model was fitted with, if any.
+        encoder: The callable that the model was fitted with, or its ONNX file if that has moved. A file
+            is looked for where it was and beside the model, and is never downloaded unless it is named here.
 
     Raises:
         ModelFileError: If the file is damaged, of another kind, or from a newer release.
-        ValueError: If the encoder is missing or another one.
+        ValueError: If the encoder is another one, or a callable that is missing.
 
     Example:
         >>> recognizer.save("office.fspk")
         >>> load("office.fspk").speakers
         ['Ana', 'Chen', 'Dev']
     """
-    saved = files.load_recognizer(path, encoder)
+    recognizer = load_for_editing(path, encoder)
+    if isinstance(recognizer.encoder, EncoderProbe):
+        raise ValueError(
+            f"{name_of(path)} was fitted with an encoder: pass it to fastspk.load(path, encoder=...)"
+        )
+    return recognizer
+
+
+def load_for_editing(path: File, encoder: EncoderOption = None) -> Recognizer:
+    """As `load`, but a callable encoder may be missing, since names can be listed and changed without it."""
+    saved = files.load_recognizer(path, resolved_encoder(encoder))
     background = Background(saved.model.background) if saved.model.background else None
     recognizer = Recognizer(
         false_accept_rate=saved.false_accept_rate, background=background, **vars(saved.model.options)

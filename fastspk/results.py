@@ -1,7 +1,7 @@
 """What a recognizer answers. Scores and thresholds are natural log-likelihood ratios."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 
 class Candidate(NamedTuple):
@@ -27,6 +27,10 @@ class Verdict:
     score: float
     threshold: float
 
+    @classmethod
+    def of(cls, score: float, threshold: float) -> "Verdict":
+        return cls(bool(score >= threshold), float(score), float(threshold))
+
     def __bool__(self) -> bool:
         return self.accepted
 
@@ -37,7 +41,34 @@ class Turn(NamedTuple):
     start: float
     end: float
     speaker: str | None  # None for a stranger
-    score: float  # of the best enrolled candidate
+    score: float  # of the best enrolled candidate, or 0 if nobody is enrolled
+
+
+class Cue(NamedTuple):
+    """Some words of a transcript that one person says."""
+
+    start: float
+    end: float
+    speaker: str | None  # None if no speech was found at all
+    text: str
+
+
+class Hit(NamedTuple):
+    """A turn of the person searched for, in seconds from the clip's start."""
+
+    clip: Any  # as it was given
+    channel: int
+    start: float
+    end: float
+    score: float
+
+
+class Duplicate(NamedTuple):
+    """Two enrolled names that seem to be one person's."""
+
+    name: str
+    other: str
+    score: float
 
 
 @dataclass(frozen=True)

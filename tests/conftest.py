@@ -12,6 +12,13 @@ from fastspk.audio.synthetic import CAST
 ENROLLED = ["alto", "bass", "tenor"]
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
 @pytest.fixture(scope="session")
 def say():
     """say(voice, seconds, take) is a clip as a (samples, rate) pair."""

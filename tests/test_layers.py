@@ -15,6 +15,7 @@ LAYERS = [
         "storage",
         "detection",
         "training",
+        "starting",
         "recognizer",
         "evaluation",
         "cli",

@@ -1,7 +1,8 @@
 """Any clip as float32 mono samples at RATE, whole or in blocks."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
 from itertools import groupby
 from numbers import Real
 from typing import Any
@@ -100,25 +101,38 @@ def _stored_blocks(source: Any, start: float, stop: float, limit: float) -> Iter
     return decoded_blocks(source, start, stop, limit)
 
 
-def _unwrap(audio: Audio, channel: int | None) -> tuple[Audio, float, float | None, int | None]:
+def unwrapped(audio: Audio, channel: int | None) -> tuple[Audio, float, float | None, int | None]:
     """The recording under any segments, the start and end in it in seconds, and the channel."""
     if not isinstance(audio, Segment):
         return audio, 0.0, None, channel
-    source, start, end, channel = _unwrap(audio.source, channel if audio.channel is None else audio.channel)
+    source, start, end, channel = unwrapped(audio.source, channel if audio.channel is None else audio.channel)
     if audio.end is not None:
         end = min(start + audio.end, end or math.inf)
     return source, start + audio.start, end, channel
 
 
 def _named_blocks(audio: Audio, channel: int | None, name: str | None, limit: float) -> Iterator[Floats]:
-    try:
+    with _naming(name or clip_name(audio)):
         yield from filter(len, _blocks(audio, channel, limit))
+
+
+def stored_blocks(audio: Audio, name: str) -> Generator[Block, None, None]:
+    """With all the channels, and at the recording's own rate."""
+    source, start, end, _ = unwrapped(audio, None)
+    with _naming(name):
+        yield from _stored_blocks(source, start, end or math.inf, math.inf)
+
+
+@contextmanager
+def _naming(name: str) -> Iterator[None]:
+    try:
+        yield
     except AudioError as error:
-        raise type(error)(f"{name or clip_name(audio)}: {error}") from error.__cause__
+        raise type(error)(f"{name}: {error}") from error.__cause__
 
 
 def _blocks(audio: Audio, channel: int | None, limit: float) -> Iterator[Floats]:
-    source, start, end, channel = _unwrap(audio, channel)
+    source, start, end, channel = unwrapped(audio, channel)
     stored = _stored_blocks(source, start, end or math.inf, limit)
     seconds = 0.0
     # The rate and the channels can change where files were joined.

@@ -119,6 +119,15 @@ def open_seekable(source: Any) -> Iterator[IO[bytes]]:
             yield stack.enter_context(_copy_of(file))
 
 
+def is_pipe(source: Any) -> bool:
+    """Whether it can be read only once."""
+    if isinstance(source, str | os.PathLike):
+        return Path(source).is_fifo()
+    return isinstance(source, Command) or (
+        _is_file(source) and not getattr(source, "closed", False) and not _can_seek(source)
+    )
+
+
 def _can_seek(file: IO[bytes]) -> bool:
     if not hasattr(file, "seekable"):  # SpooledTemporaryFile, before Python 3.11
         return hasattr(file, "seek") and hasattr(file, "tell")

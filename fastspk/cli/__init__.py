@@ -1,4 +1,4 @@
-"""The `fastspk` command. It exits with 0, with 1 if `verify` rejects, and with 2 on any error."""
+"""The `fastspk` command. It exits with 0, with 1 if `verify` or `compare` says no, and with 2 on errors."""
 
 import argparse
 import gc
@@ -17,12 +17,12 @@ _INTERRUPTED, _PIPE_CLOSED = 130, 141
 
 
 def _parser() -> argparse.ArgumentParser:
-    from fastspk.cli import corpora, demo, editing, measure, pictures, recognise
+    from fastspk.cli import conversations, corpora, demo, editing, measure, pictures, recognise
 
     parser = argparse.ArgumentParser(prog="fastspk", description="Fast offline speaker recognition.")
     parser.add_argument("--version", action="version", version=f"fastspk {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for module in (demo, editing, recognise, corpora, measure, pictures):
+    for module in (demo, editing, recognise, conversations, corpora, measure, pictures):
         module.add_commands(commands)
     return parser
 
@@ -46,7 +46,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return _PIPE_CLOSED
     except ModuleNotFoundError as error:
-        complain(f'{error}: install the extra for it, "plot", "dask" or "train"')
+        complain(f'{error}: install the extra for it, "onnx", "plot", "dask" or "train"')
         return FAILED
     except (ValueError, OSError) as error:
         complain(error)

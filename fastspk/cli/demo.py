@@ -6,7 +6,8 @@ import fastspk
 from fastspk.audio.reading import RATE
 from fastspk.audio.synthetic import CAST
 from fastspk.cli.flags import Arguments, Commands, command
-from fastspk.cli.output import report, speaker_text
+from fastspk.cli.output import report
+from fastspk.common.text import speaker_text
 
 
 def demo(arguments: Arguments) -> None:

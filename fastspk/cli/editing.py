@@ -10,17 +10,21 @@ import fastspk
 from fastspk.audio.reading import Audio
 from fastspk.cli import flags
 from fastspk.cli.flags import Arguments, Commands, command
-from fastspk.cli.output import FAILED, complain, progress_bar, report
+from fastspk.cli.output import FAILED, complain, progress_bar, report, report_table
 from fastspk.common.text import printable
 from fastspk.formats.corpus import normal_name, read_clips
 from fastspk.formats.lines import file_error
+from fastspk.results import Duplicate
 from fastspk.storage.atomic import locked
 
 
 def _report_model(arguments: Arguments, path: str, recognizer: "fastspk.Recognizer", **more: object) -> None:
     count = len(recognizer.speakers)
     line = f"{printable(path)}: {count} speaker{'s' * (count != 1)}"
-    report(arguments.json, {"model": path, "speakers": recognizer.speakers, **more}, [line])
+    if getattr(arguments, "csv", False):
+        report_table(arguments, ["speaker"], [{"speaker": name} for name in recognizer.speakers], [])
+    else:
+        report(arguments.json, {"model": path, "speakers": recognizer.speakers, **more}, [line])
 
 
 def fit(arguments: Arguments) -> int:
@@ -40,12 +44,18 @@ def fit(arguments: Arguments) -> int:
     return FAILED if errors else 0
 
 
+def _opened(arguments: Arguments) -> "fastspk.Recognizer":
+    from fastspk.recognizer import load_for_editing
+
+    return load_for_editing(arguments.model, arguments.encoder)
+
+
 @contextmanager
 def _edited(arguments: Arguments, *, may_be_new: bool = False) -> Iterator["fastspk.Recognizer"]:
     """The model, which is saved again if all goes well. Other commands that change it wait."""
     with locked(arguments.model):
         is_new = may_be_new and not Path(arguments.model).exists()
-        recognizer = fastspk.Recognizer() if is_new else fastspk.load(arguments.model)
+        recognizer = fastspk.Recognizer() if is_new else _opened(arguments)
         channel = recognizer.channel
         yield flags.configured(recognizer, arguments)
         recognizer.set_params(channel=channel).save(arguments.model)
@@ -83,6 +93,29 @@ def remove(arguments: Arguments) -> None:
     _report_model(arguments, arguments.model, recognizer)
 
 
+def rename(arguments: Arguments) -> None:
+    """Give a speaker another name."""
+    with _edited(arguments) as recognizer:
+        recognizer.rename(arguments.old, arguments.new)
+    _report_model(arguments, arguments.model, recognizer)
+
+
+def merge(arguments: Arguments) -> None:
+    """Make two speakers one, under the second name."""
+    if (arguments.other is None) == (arguments.into is None):
+        raise ValueError("give the name to merge, and the one to keep after it or as --into")
+    with _edited(arguments) as recognizer:
+        recognizer.merge(arguments.name, into=arguments.other or arguments.into)
+    _report_model(arguments, arguments.model, recognizer)
+
+
+def duplicates(arguments: Arguments) -> None:
+    """Print pairs of names that seem to be one person's, best first."""
+    pairs = flags.configured(_opened(arguments), arguments).duplicates()
+    lines = (f"{printable(name)}\t{printable(other)}\t{score:.2f}" for name, other, score in pairs)
+    report_table(arguments, Duplicate._fields, [pair._asdict() for pair in pairs], lines)
+
+
 def calibrate(arguments: Arguments) -> None:
     """Refit a model's scores and thresholds to labelled clips that were not enrolled."""
     with _edited(arguments) as recognizer, flags.executor(arguments) as executor:
@@ -98,8 +131,13 @@ def calibrate(arguments: Arguments) -> None:
 
 def list_speakers(arguments: Arguments) -> None:
     """Print the enrolled names."""
-    speakers = fastspk.load(arguments.model).speakers
-    report(arguments.json, speakers, map(printable, speakers))
+    seconds = _opened(arguments).seconds
+    if arguments.seconds or arguments.csv:
+        records = [{"speaker": name, "seconds": round(own, 2)} for name, own in seconds.items()]
+        lines = (f"{printable(name)}\t{own:.1f}" for name, own in seconds.items())
+        report_table(arguments, ["speaker", "seconds"], records, lines)
+    else:
+        report(arguments.json, list(seconds), map(printable, seconds))
 
 
 def background(arguments: Arguments) -> None:
@@ -129,12 +167,24 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("voices", metavar="VOICES", help=flags.SPEAKERS_HELP)
     parser.add_argument("-o", "--output", required=True, metavar="MODEL")
 
-    parser = command(commands, "enroll", enroll, "model", "--json", "--channel")
+    parser = command(commands, "enroll", enroll, "model", "--json", "--channel", "--encoder")
     parser.add_argument("name", metavar="NAME")
     parser.add_argument("clips", nargs="+", metavar="CLIP", help="audio files, folders or manifests")
 
-    command(commands, "remove", remove, "model", "--json").add_argument("names", nargs="+", metavar="NAME")
-    command(commands, "list", list_speakers, "model", "--json")
+    shared = ("model", *flags.TABLE, "--encoder")
+    command(commands, "remove", remove, *shared).add_argument("names", nargs="+", metavar="NAME")
+    parser = command(commands, "rename", rename, *shared)
+    parser.add_argument("old", metavar="OLD")
+    parser.add_argument("new", metavar="NEW")
+
+    parser = command(commands, "merge", merge, *shared)
+    parser.add_argument("name", metavar="NAME")
+    parser.add_argument("other", nargs="?", metavar="INTO")
+    parser.add_argument("--into", metavar="INTO", help="the name to keep")
+
+    parser = command(commands, "list", list_speakers, *shared)
+    parser.add_argument("--seconds", action="store_true", help="with the seconds of speech enrolled")
+    command(commands, "duplicates", duplicates, *shared, "--false-accept-rate")
 
     parser = command(commands, "calibrate", calibrate, "model", "--json", "--false-accept-rate", *flags.BATCH)
     parser.add_argument("clips", metavar="CLIPS", help=flags.SPEAKERS_HELP)

@@ -27,6 +27,11 @@ SPEAKERS_HELP = "a folder of <name>/**/*.wav, a CSV or TSV manifest, or a Kaldi 
 _FLAGS: dict[str, dict[str, Any]] = {
     "model": {"metavar": "MODEL", "help": "a .fspk file"},
     "--json": {"action": "store_true", "help": "print JSON"},
+    "--model": {"metavar": "MODEL", "help": "a .fspk file; none is needed"},
+    "--csv": {"action": "store_true", "help": "print CSV"},
+    "--rttm": {"action": "store_true", "help": "print RTTM"},
+    "--among": {"nargs": "+", "action": "extend", "metavar": "NAME", "help": "the only names that it can be"},
+    "--encoder": {"metavar": "ONNX", "help": "a speaker model's file, or hf://owner/repository/file.onnx"},
     "--force": {"action": "store_true", "help": "replace the output if it exists"},
     "--allow-commands": {"action": "store_true", "help": "run the shell commands in a wav.scp"},
     "--scheduler": {
@@ -44,7 +49,9 @@ _FLAGS: dict[str, dict[str, Any]] = {
     "--backend": {"choices": list(BACKENDS)},
     "--seed": {"dest": "random_state", "type": int, "metavar": "N"},
 }
-BATCH = ("--jobs", "--scheduler", "--channel", "--allow-commands")
+TABLE = ("--json", "--csv")
+ASKING = ("--false-accept-rate", "--channel", "--encoder")
+BATCH = ("--jobs", "--scheduler", "--channel", "--encoder", "--allow-commands")
 TRAINING = ("--features", "--projection", "--classifier", "--no-vad", "--background", "--backend", "--seed")
 
 
@@ -80,7 +87,10 @@ def configured(recognizer: fastspk.Recognizer, arguments: Arguments) -> fastspk.
 
 
 def loaded(arguments: Arguments) -> fastspk.Recognizer:
-    return configured(fastspk.load(arguments.model), arguments)
+    """The command's model, or a new recognizer if it has none."""
+    if arguments.model is None:
+        return configured(fastspk.Recognizer(), arguments)
+    return configured(fastspk.load(arguments.model, encoder=arguments.encoder), arguments)
 
 
 def listed(arguments: Arguments) -> list[Utterance]:

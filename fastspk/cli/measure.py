@@ -82,7 +82,7 @@ def evaluate(arguments: Arguments) -> None:
 
 
 def add_protocol(parser: argparse.ArgumentParser, snrs: list[float | None]) -> None:
-    flags.add_flags(parser, "--jobs", "--false-accept-rate", "--channel", "--allow-commands", *flags.TRAINING)
+    flags.add_flags(parser, "--jobs", *flags.ASKING, "--allow-commands", *flags.TRAINING)
     parser.add_argument("model", metavar="MODEL", help="a .fspk file, or voices to fit")
     parser.add_argument("test", metavar="TEST", help=flags.SPEAKERS_HELP)
     parser.add_argument(

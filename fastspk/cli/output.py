@@ -1,5 +1,6 @@
 """Results go to standard output; progress, warnings and errors to standard error."""
 
+import argparse
 import io
 import json
 import sys
@@ -19,17 +20,21 @@ def complain(problem: object, kind: str = "error") -> None:
         print(f"fastspk: {kind}: {problem}", file=sys.stderr)
 
 
-def speaker_text(speaker: str | None) -> str:
-    return "(stranger)" if speaker is None else printable(speaker)
-
-
 def report(as_json: bool, document: Any, lines: Iterable[str]) -> None:
     for line in [json.dumps(document, ensure_ascii=not _is_unicode())] if as_json else lines:
         print(line, flush=True)
 
 
-def report_table(columns: Sequence[str], records: Iterable[Mapping[str, object]]) -> None:
-    """Print CSV."""
+def report_table(
+    arguments: argparse.Namespace,
+    columns: Sequence[str],
+    records: Sequence[Mapping[str, object]],
+    lines: Iterable[str],
+) -> None:
+    """Print the records as JSON or some columns of them as CSV, if the flags say so, or else the lines."""
+    if not arguments.csv:
+        report(arguments.json, records, lines)
+        return
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(newline="")  # or Windows would add a second carriage return to each row
     write_csv(sys.stdout, columns, ([record.get(column) for column in columns] for record in records))

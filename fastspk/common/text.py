@@ -12,6 +12,7 @@ _CONTROLS = r"\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff"
 _UNPRINTABLE = re.compile(f"[{_CONTROLS}]")
 # A quote opens a field for pandas, and "<" keeps RTTM's <NA> and our STRANGER apart from any name.
 _UNSAFE_IN_TOKEN = re.compile(rf'[{_CONTROLS}\s%"<]')
+_UNSAFE_IN_FILE_NAME = re.compile(rf'[{_CONTROLS}/\\:*?"<>|]|^\.|[. ]$')
 # pyannote reads RTTM with pandas, which takes these words for missing values.
 _MISSING_VALUE = re.compile(r"NA|N/A|n/a|None|NULL|null|-?(NaN|nan|1\.#IND|1\.#QNAN)|#N/A|#NA")
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
@@ -29,6 +30,15 @@ def token(name: str) -> str:
 def printable(name: str) -> str:
     """`name` for one line of a terminal, with control characters as backslash escapes."""
     return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), name)
+
+
+def speaker_text(speaker: str | None) -> str:
+    return "(stranger)" if speaker is None else printable(speaker)
+
+
+def file_name(name: str) -> str:
+    """`name` as one visible entry of a folder on any system, percent-encoded where needed."""
+    return _UNSAFE_IN_FILE_NAME.sub(lambda match: _percent_encoded(match[0]), name)
 
 
 def _rttm_field(name: str) -> str:

@@ -34,11 +34,7 @@ class Step(NamedTuple):
 
 
 def joined(steps: Sequence[Step], keep_samples: bool) -> Speech:
-    power = np.concatenate([step.power for step in steps])
-    if not keep_samples:
-        return Speech(power)
-    samples = np.concatenate([step.samples for step in steps])[: len(power) * HOP]
-    return Speech(power, np.pad(samples, (0, WINDOW - HOP)))
+    return Speech.joined([Speech(step.power, step.samples if keep_samples else None) for step in steps])
 
 
 class Stepper:

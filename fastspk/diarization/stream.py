@@ -7,6 +7,7 @@ neighbours with one name join into a turn.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from itertools import compress
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,9 +18,10 @@ from fastspk.diarization.changes import WINDOW, ChangeDetector
 from fastspk.diarization.steps import Step, Stepper, joined
 from fastspk.frontend.bandwidth import bandwidth_of
 from fastspk.frontend.front_end import LEAST_FRAMES
+from fastspk.pipeline.cascade import IsSure, always, score_speech, sure_of_decision
 from fastspk.pipeline.identify import decide
 from fastspk.pipeline.model import Model
-from fastspk.pipeline.trials import embed_for, embed_trials, score_trials, scorers_for
+from fastspk.pipeline.trials import embed_for, scorers_for
 from fastspk.results import Turn
 
 # Steps without speech that end a turn: a second and a half.
@@ -46,12 +48,20 @@ class Stream:
     """Made by `Recognizer.stream`, for one thread. Speakers who are enrolled meanwhile count at once."""
 
     def __init__(
-        self, enrolled: Callable[[], Model], false_accept_rate: float, sample_rate: float, channel: int | None
+        self,
+        enrolled: Callable[[], Model],
+        false_accept_rate: float,
+        sample_rate: float,
+        channel: int | None,
+        among: Iterable[str] | None,
     ) -> None:
         self._enrolled = enrolled
         self._rate = 1 - (1 - false_accept_rate) ** _LENIENCE
         # Changes of voice are found in one space throughout, even if the recognizer is fitted anew.
-        self._first_model = model = enrolled()
+        self._first_model = model = enrolled().built_in
+        self._among = (
+            None if among is None else set(compress(model.gallery.speakers, model.gallery.among(among)))
+        )
         self._converter = Converter(sample_rate, channel)
         self._stepper = Stepper(model.stages.front_end, model.options.vad, model.options.backend)
         self._detector = ChangeDetector(model.stages.window_cosine)
@@ -89,7 +99,7 @@ class Stream:
         """The best guess at the turn in progress, which may still change. None in a pause."""
         if self._guess is None and len(self._segment) >= WINDOW:
             start = max(self._detector.cuts(), default=0)
-            guess = self._named(self._segment[start:], _RECENT)
+            guess = self._named(self._segment[start:], always, _RECENT)
             self._guess = guess if start else _extended(self._open, guess) or guess
         return self._guess
 
@@ -146,7 +156,7 @@ class Stream:
         if sum(np.count_nonzero(step.speaking) for step in steps) < LEAST_FRAMES:
             return []
         before = self._open
-        turn = self._named(steps)
+        turn = self._named(steps, sure_of_decision)
         extended = _extended(before, turn)
         self._open = extended or turn
         if extended or before is None:
@@ -166,11 +176,12 @@ class Stream:
         self._bandwidth = ""
         return turns
 
-    def _named(self, steps: Sequence[Step], last: int = 0) -> Turn:
+    def _named(self, steps: Sequence[Step], is_sure: IsSure, last: int = 0) -> Turn:
         """By all of the steps, or by the `last` few."""
         model = self._enrolled()
-        embeddings = embed_trials(model, [joined(steps[-last:], model.reads_samples)])
-        everyone = np.ones(len(model.gallery.speakers), bool)
-        (match,) = decide(score_trials(model, embeddings, self._rate, everyone), model.gallery.speakers)
+        speakers = model.gallery.speakers
+        among = model.gallery.among(None if self._among is None else self._among.intersection(speakers))
+        speech = joined(steps[-last:], model.reads_samples)
+        (match,) = decide(score_speech(model, [speech], self._rate, among, is_sure), speakers, among)
         start, end = steps[0].span()[0] - _MARGIN, steps[-1].span()[1] + _MARGIN
         return Turn(max(start, 0.0), min(end, self._stepper.seconds), match.speaker, match.score)

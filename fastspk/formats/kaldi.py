@@ -1,11 +1,11 @@
-"""Kaldi data directories in, and Kaldi vector archives out."""
+"""Kaldi data directories in, and Kaldi vector archives in and out."""
 
 import os
 import re
 import struct
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from fastspk.audio.sources import Audio, Command, Segment
 from fastspk.common.checks import floats
 from fastspk.common.text import token
+from fastspk.common.types import Floats
 from fastspk.formats.lines import at_line, file_error, read_lines, seconds
 from fastspk.formats.utterance import Utterance, normal_name
 
@@ -20,6 +21,11 @@ _Value = TypeVar("_Value")
 _TO_THE_END = -1
 # The two sides of a call, as NIST names them.
 _SIDES = {"A": "0", "B": "1"}
+# Binary mode, the kind of vector, and that its length follows in 4 bytes.
+_FLOAT_VECTOR = b"\0BFV \4"
+_VECTOR_TYPES: dict[bytes, np.dtype[Any]] = {_FLOAT_VECTOR: np.dtype("<f4"), b"\0BDV \4": np.dtype("<f8")}
+_VECTOR_HEAD = struct.Struct("<6sI")
+_MOST_DIMENSIONS = 1 << 20
 
 
 def read_data_directory(scp: Path, *, labelled: bool, allow_commands: bool = False) -> list[Utterance]:
@@ -98,6 +104,35 @@ def _speaker(value: str) -> str:
     return normal_name(value)
 
 
+def read_vectors(scp: Path) -> dict[str, Floats]:
+    """By key, from the index of some archives of binary or text vectors."""
+    vectors = _read_table(scp, _vector)
+    if len(sizes := {len(vector) for vector in vectors.values()}) > 1:
+        raise file_error(scp, f"the vectors must be of one size, not of {min(sizes)} to {max(sizes)}")
+    return vectors
+
+
+def _vector(location: str) -> Floats:
+    name, _, offset = location.rpartition(":")
+    if not offset.isdecimal():
+        raise ValueError(f"expected an archive and an offset, such as vectors.ark:12, not {location!r:.80}")
+    with Path(name).open("rb") as ark:
+        ark.seek(int(offset))
+        head = ark.read(_VECTOR_HEAD.size)
+        if len(head) == _VECTOR_HEAD.size and head[:6] in _VECTOR_TYPES:
+            marker, size = _VECTOR_HEAD.unpack(head)
+            dtype = _VECTOR_TYPES[marker]
+            vector = np.frombuffer(ark.read(min(size, _MOST_DIMENSIONS) * dtype.itemsize), dtype)
+        elif text := re.match(rb"\s*\[([^\]\n]*)\]", head + ark.readline(32 * _MOST_DIMENSIONS)):
+            vector = np.array(text[1].split(), float)
+            size = len(vector)
+        else:
+            raise ValueError(f"there is no vector at {location}")
+    if len(vector) != size or not (np.isfinite(vector).all() and vector.any()):
+        raise ValueError(f"the vector at {location} is cut short, all zeros or not finite")
+    return vector.astype(np.float32)
+
+
 def write_vectors(
     ark_path: str | os.PathLike[str], scp_path: str | os.PathLike[str], ids: Sequence[str], vectors: ArrayLike
 ) -> None:
@@ -108,8 +143,7 @@ def write_vectors(
     location = os.fspath(ark_path)
     if re.search(r"^\s|[\r\n]", location):
         raise ValueError(f"an scp file cannot refer to {location!r}")
-    # Binary mode, a float vector, and its length as an integer of 4 bytes.
-    marker = b"\0BFV " + struct.pack("<bi", 4, rows.shape[1])
+    marker = _VECTOR_HEAD.pack(_FLOAT_VECTOR, rows.shape[1])
     with Path(ark_path).open("wb") as ark, Path(scp_path).open("wb") as scp:
         for name, row in zip(ids, rows, strict=True):
             key = token(name).encode() + b" "

@@ -1,4 +1,4 @@
-"""What the readers of manifests, Kaldi files and trial lists share."""
+"""What the readers of text files share."""
 
 import csv
 import math
@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TextIO
 
 from fastspk.common.text import printable
 
@@ -34,16 +35,27 @@ def at_line(path: Path, line: int) -> Iterator[None]:
 
 def read_lines(path: Path) -> Iterator[str]:
     """The lines of a UTF-8 file, without their ends. A file of another kind is refused at its first sign."""
+    with _text_file(path) as file:
+        while line := file.readline(_MAX_LINE_CHARACTERS):
+            if "\0" in line:
+                raise file_error(path, _NOT_TEXT)
+            if len(line) == _MAX_LINE_CHARACTERS:
+                raise file_error(path, f"not a list: a line has over {_MAX_LINE_CHARACTERS:,} characters")
+            yield line.removesuffix("\n")
+
+
+def read_text(path: Path) -> str:
+    with _text_file(path) as file:
+        return file.read()
+
+
+@contextmanager
+def _text_file(path: Path) -> Iterator[TextIO]:
     if path.stat().st_size > MAX_TEXT_BYTES:
-        raise file_error(path, f"a list is limited to {MAX_TEXT_BYTES >> 30} GiB")
+        raise file_error(path, f"a text file is limited to {MAX_TEXT_BYTES >> 30} GiB")
     with path.open(encoding="utf-8-sig") as file:
         try:
-            while line := file.readline(_MAX_LINE_CHARACTERS):
-                if "\0" in line:
-                    raise file_error(path, _NOT_TEXT)
-                if len(line) == _MAX_LINE_CHARACTERS:
-                    raise file_error(path, f"not a list: a line has over {_MAX_LINE_CHARACTERS:,} characters")
-                yield line.removesuffix("\n")
+            yield file
         except UnicodeDecodeError:
             raise file_error(path, _NOT_TEXT) from None
 

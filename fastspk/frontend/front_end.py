@@ -17,6 +17,8 @@ from fastspk.frontend.speech_check import SpeechCheck
 # One short word: the least speech in a clip, and the least frames with its margins.
 _LEAST_SPEAKING = 10
 LEAST_FRAMES = 40
+# Sure speech has this mean log-odds over so many frames, and vouches for the frames within its reach.
+_SURE, _SURE_FRAMES, _SURE_REACH = 1.2, 30, 50
 
 
 @dataclass(frozen=True)
@@ -46,24 +48,30 @@ class FrontEnd:
         """The (frames, bands) power of mono samples at 16 kHz."""
         return kernels_for(backend).band_power(samples, self.window, HOP, self.filters, centred=True)
 
-    def speaking(self, power: Floats, backend: str, *, vad: bool = True, last: int = 0) -> Mask:
+    def speaking(
+        self, power: Floats, backend: str, *, vad: bool = True, last: int = 0, strict: bool = False
+    ) -> Mask:
         """Which frames of a spectrogram hold speech. Without `vad`, all do that are not silent.
 
-        With `last`, only so many at the end are checked.
+        With `last`, only so many at the end are checked. With `strict`, they must lie near sure speech.
         """
         if not vad:
             return power.sum(axis=1) > 0
         speaking = kernels_for(backend).entropy_vad(power, self.detector)[0]
-        speaking[-last:] = self.checked(speaking[-last:], power[-last:], backend)
+        speaking[-last:] = self.checked(speaking[-last:], power[-last:], backend, strict=strict)
         return speaking
 
-    def checked(self, detected: Mask, power: Floats, backend: str) -> Mask:
+    def checked(self, detected: Mask, power: Floats, backend: str, *, strict: bool = False) -> Mask:
         """The detector's frames less those that the check doubts, with neighbours that it is sure of."""
         if self.check is None or not detected.any():
             return detected
         log_odds = self.check.log_odds(power, self.emphasis, backend)
         added = widened(detected, self.check.reach) & (log_odds > self.check.certainty)
-        return added | (detected & (log_odds > self.check.doubt))
+        speaking = added | (detected & (log_odds > self.check.doubt))
+        if strict:
+            sums = np.convolve(log_odds, np.ones(_SURE_FRAMES))[_SURE_FRAMES // 2 :][: len(log_odds)]
+            speaking &= widened(sums > _SURE * _SURE_FRAMES, _SURE_REACH)
+        return speaking
 
     def find_speech(
         self, samples: Floats, backend: str, *, vad: bool = True, keep_samples: bool = False

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from fastspk.audio.sources import Audio, anchored, clip_name, is_audio
 from fastspk.errors import AudioError, NotEnoughSpeech
-from fastspk.formats.corpus import normal_name, read_corpus
+from fastspk.formats.corpus import is_clip_list, normal_name, read_clips, read_corpus
 
 Result = TypeVar("Result")
 
@@ -32,6 +32,19 @@ def named_clips(clips: Any) -> list[Clip]:
     if is_audio(clips):
         return [Clip.of(clips)]
     return [Clip.of(audio, index) for index, audio in enumerate(clips)]
+
+
+def listed_audio(clips: Any) -> list[Audio]:
+    """From one clip or several, with any folder or manifest replaced by its clips."""
+    return [
+        each
+        for audio in ([clips] if is_audio(clips) else clips)
+        for each in (
+            [utterance.audio for utterance in read_clips(audio)]
+            if isinstance(audio, str | os.PathLike) and is_clip_list(audio)
+            else [audio]
+        )
+    ]
 
 
 def labelled_clips(audio: Any, names: Iterable[str] | None) -> tuple[list[Clip], list[str]]:

@@ -18,9 +18,11 @@ from fastspk.frontend.speech import Speech
 from fastspk.pipeline.clips import Clip, raise_together
 from fastspk.pipeline.listening import listen
 from fastspk.pipeline.model import Model
+from fastspk.pipeline.stages import ENCODER
 from fastspk.pipeline.trials import by_bandwidth, embed_for, scorers_for
 from fastspk.pipeline.workers import Workers
 from fastspk.scoring.gallery import Gallery
+from fastspk.scoring.scorer import Scorer
 from fastspk.scoring.voiceprints import Totals
 
 # Clips to a job: a twentieth of a second's work or so.
@@ -92,6 +94,18 @@ def with_speech(model: Model, name: str, totals: dict[str, Totals]) -> Model:
     return model.with_gallery(model.gallery.with_speaker(gallery_of(model, [name], summed, earlier)))
 
 
+def merged(model: Model, name: str, into: str) -> Model:
+    """With one speaker's speech given to another, who keeps their name and place."""
+    given, kept = model.gallery.only(name), model.gallery.only(into)
+    if given.speakers == kept.speakers:
+        raise ValueError(f"cannot merge {name!r} into itself")
+    voiceprints = {
+        key: scorer.merged(kept.voiceprints[key], given.voiceprints[key], model.options.backend)
+        for key, scorer in model.stages.scorers.items()
+    }
+    return model.with_gallery(model.gallery.with_speaker(Gallery(kept.speakers, voiceprints)).without(name))
+
+
 def _enrol_job(model: Model, clips: Sequence[Clip]) -> list[EnrolledClip | AudioError]:
     outcomes = []
     for batch in listen(model, clips, note_clipping=True):
@@ -104,20 +118,26 @@ def contributions_of(model: Model, clips: Sequence[Speech]) -> list[dict[str, Co
     contributions: list[dict[str, Contribution]] = [{} for _ in clips]
     for bandwidth, rows in by_bandwidth(clips).items():
         for name in scorers_for(model, bandwidth):
-            for row, own in zip(rows, _contributions(model, name, [clips[row] for row in rows]), strict=True):
+            # Copies of a spectrogram are far quicker to make than copies of samples.
+            needs_samples = name == ENCODER or model.built_in.reads_samples
+            speech = [clips[row] if needs_samples else Speech(clips[row].power) for row in rows]
+            for row, own in zip(rows, _contributions(model, name, speech), strict=True):
                 contributions[row][name] = own
     return contributions
 
 
 def _contributions(model: Model, name: str, clips: Sequence[Speech]) -> list[Contribution]:
     scorer = model.stages.scorers[name]
-    cut = [clip.segments(scorer.segment_frames) for clip in clips]
-    versions = chain(
-        *(_with_copies(model, scorer.bandwidth, clip, own) for clip, own in zip(clips, cut, strict=True))
+    excerpts = (
+        clip.excerpt(scorer.excerpts.enrolled(len(clip))) if scorer.excerpts else clip for clip in clips
     )
+    cut = [excerpt.segments(scorer.segment_frames) for excerpt in excerpts]
+    versions = chain(*(_with_copies(model, scorer, clip, own) for clip, own in zip(clips, cut, strict=True)))
     parts = [_embedded(model, name, batch) for batch in batched(versions, _SEGMENTS_AT_ONCE)]
     embeddings, murk, statistics = map(np.concatenate, zip(*parts, strict=True))
-    blends = (1 - scorer.copy_share) * embeddings[:, 0] + scorer.copy_share * embeddings[:, 1:].mean(axis=1)
+    blends = (1 - scorer.copy_share) * embeddings[:, 0]
+    if scorer.copy_share:
+        blends += scorer.copy_share * embeddings[:, 1:].mean(axis=1)
 
     owned = spans(map(len, cut))
     starts = [span.start for span in owned]
@@ -135,14 +155,14 @@ def _contributions(model: Model, name: str, clips: Sequence[Speech]) -> list[Con
 
 
 def _with_copies(
-    model: Model, bandwidth: str, clip: Speech, segments: list[Speech]
+    model: Model, scorer: Scorer, clip: Speech, segments: list[Speech]
 ) -> Iterator[list[Speech]]:
     """Each segment of a clip, followed by its degraded copies."""
     seed = model.options.random_state
     # Seeded by the clip itself, so that its place among the others changes nothing.
     rng = np.random.default_rng([seed, len(clip), int(clip.power.sum(axis=1).argmax())])
     for segment in segments:
-        conditions = enrolment_conditions(rng, bandwidth, seed)
+        conditions = enrolment_conditions(rng, scorer.bandwidth, seed) if scorer.copy_share else ()
         yield [segment, *(condition.apply(segment, rng, model.options.backend) for condition in conditions)]
 
 
@@ -152,7 +172,7 @@ def _embedded(model: Model, name: str, segments: list[list[Speech]]) -> tuple[Fl
     versions = len(segments[0])
     embeddings = embed_for(model, list(chain(*segments)), [name])
     # A classifier learns from speech as it is, or in the narrow band as it is over a telephone.
-    plain = slice(1 if scorer.bandwidth == NARROW else 0, None, versions)
+    plain = slice(1 if scorer.bandwidth == NARROW and versions > 1 else 0, None, versions)
     return (
         scorer.join(embeddings).reshape(len(segments), versions, -1),
         scorer.murk(embeddings)[::versions],

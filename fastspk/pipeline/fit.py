@@ -115,7 +115,9 @@ class _ScorerSums:
         adapts = scorer.adaptation and scorer.adaptation.strength(speakers)
         self._scatter = Scatter(speakers, scorer.dimensions) if adapts else None
         self._versions = 1
-        self._has_classifier = model.options.classifier_needs_everyone and name in model.stages.main_scorers
+        self._has_classifier = (
+            model.options.classifier_needs_everyone and name in model.built_in.stages.main_scorers
+        )
         self._examples: list[tuple[Floats, int]] = []
 
     def add(self, contribution: Contribution, column: int) -> None:

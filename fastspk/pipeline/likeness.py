@@ -2,26 +2,17 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 import numpy as np
 
 from fastspk.common.batching import blocks
 from fastspk.pipeline.model import Model
 from fastspk.pipeline.trials import Scores, can_use, rate_for_each
+from fastspk.results import Duplicate
 from fastspk.scoring.classifiers import Shortlist
 from fastspk.scoring.gallery import Gallery
 
 # Rows of speakers that are scored against everyone at a time.
 _BLOCK = 256
-
-
-class Duplicate(NamedTuple):
-    """Two enrolled names that seem to be one person's."""
-
-    name: str
-    other: str
-    score: float
 
 
 def score_speakers(model: Model, some: Gallery, others: Gallery, rate: float) -> Scores:

@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 
 from fastspk.common.types import Floats
 from fastspk.embedding.embedder import Embedder
+from fastspk.embedding.encoder import Encoder, OutsideEncoder
 from fastspk.frontend.speech import Speech
 from fastspk.pipeline.options import Options
-from fastspk.pipeline.stages import Stages
+from fastspk.pipeline.stages import ENCODER, Stages
 from fastspk.scoring.gallery import Gallery
 
 
@@ -44,3 +45,26 @@ class Model:
 
     def with_gallery(self, gallery: Gallery) -> Model:
         return replace(self, gallery=gallery)
+
+    def claiming(self, name: str) -> tuple[Model, int]:
+        """With no more of the gallery than a claim of this name needs, and the name's column in that."""
+        if self.options.classifier_needs_everyone:
+            return self, self.gallery.column(name)
+        return self.with_gallery(self.gallery.only(name)), 0
+
+    def with_encoder(self, encoder: Encoder | None) -> Model:
+        branches = {
+            name: replace(branch, pooler=OutsideEncoder(encoder))
+            for name, branch in self.stages.branches.items()
+            if isinstance(branch.pooler, OutsideEncoder)
+        }
+        stages = replace(self.stages, branches=self.stages.branches | branches)
+        return replace(self, options=replace(self.options, encoder=encoder), stages=stages)
+
+    @property
+    def built_in(self) -> Model:
+        """Without the encoder's scorer."""
+        if ENCODER not in self.stages.scorers:
+            return self
+        scorers = {name: scorer for name, scorer in self.stages.scorers.items() if name != ENCODER}
+        return replace(self, stages=self.stages.with_scorers(scorers, {}))

@@ -51,16 +51,14 @@ class Options:
         if self.vad not in (True, False):
             raise ValueError(f"vad must be True or False, not {self.vad!r}")
         if self.encoder is not None and not callable(self.encoder):
-            raise ValueError(f"encoder must be None or a callable, not {self.encoder!r}")
-        if self.encoder is not None and self.classifier == "gmm":
-            raise ValueError('classifier="gmm" scores frames, so it cannot use an encoder')
+            raise ValueError(f"encoder must be None, an ONNX file or a callable, not {self.encoder!r}")
         choice("backend", self.backend, BACKENDS)
 
     @property
     def trains_branches(self) -> bool:
         """Whether a branch is trained on the gallery, because no background model has it."""
         has_default_frames = self.features == ("cepstra",) and self.projection in ("klda", None)
-        return not has_default_frames or self.classifier == "gmm" or self.encoder is not None
+        return not has_default_frames or self.classifier == "gmm"
 
     @property
     def needs_guard(self) -> bool:

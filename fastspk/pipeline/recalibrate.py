@@ -21,6 +21,7 @@ from fastspk.pipeline.clips import Clip, all_usable
 from fastspk.pipeline.identify import JOB_CLIPS
 from fastspk.pipeline.listening import listen
 from fastspk.pipeline.model import Model
+from fastspk.pipeline.stages import ENCODER
 from fastspk.pipeline.trials import RawScores, by_bandwidth, embed_trials, raw_scores
 from fastspk.pipeline.workers import Workers
 from fastspk.results import CalibrationReport
@@ -63,7 +64,7 @@ def calibrate(
     is_target = []
     for key, trials in labelled_trials(model, scored, names).items():
         calibrations[key] = calibration = model.stages.scorers[key].calibration.refitted(*trials)
-        if model.stages.scorers[key].guard is None:
+        if key == ENCODER if ENCODER in model.stages.scorers else model.stages.scorers[key].guard is None:
             accepted.append(
                 calibration.depths(trials.scores, trials.conditions) >= calibration.depth_of(rate)
             )
@@ -103,9 +104,10 @@ def labelled_trials(
 def _score_job(model: Model, clips: Sequence[Clip]) -> list[list[RawScores] | AudioError]:
     outcomes = []
     for batch in listen(model, clips):
-        outcomes += batch.outcomes(
-            by_clip(raw_scores(model, embed_trials(model, batch.speech)), len(batch.speech))
-        )
+        groups = embed_trials(model, batch.speech)
+        if ENCODER in model.stages.scorers:
+            groups += embed_trials(model.built_in, batch.speech)
+        outcomes += batch.outcomes(by_clip(raw_scores(model, groups), len(batch.speech)))
     return outcomes
 
 
@@ -142,7 +144,7 @@ def with_own_scale(model: Model, clips: Sequence[Clip], names: Sequence[str]) ->
     if not segments:
         return model
     groups = by_bandwidth(segments) | {NARROW: np.arange(len(segments))}
-    scored = by_clip(raw_scores(model, embed_trials(model, segments, groups)), len(segments))
+    scored = by_clip(raw_scores(model, embed_trials(model.built_in, segments, groups)), len(segments))
     scorers = model.stages.scorers
     calibrations = {
         key: scorers[key].calibration.rescaled(trials.scores[~trials.is_target])

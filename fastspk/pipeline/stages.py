@@ -13,6 +13,9 @@ from fastspk.frontend.front_end import FrontEnd
 from fastspk.scoring.scorer import Scorer
 from fastspk.scoring.space import Space
 
+# The name of an outside encoder's branch, and of its scorer, which stands first.
+ENCODER = "encoder"
+NETWORK = "network"
 _GUARD = "guard"
 
 

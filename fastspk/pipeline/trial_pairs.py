@@ -1,4 +1,4 @@
-"""Scoring a list of (enrolment, test) pairs, with each clip read once."""
+"""Scoring pairs of clips: two alone, or a list of (enrolment, test) pairs with each clip read once."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -10,11 +10,15 @@ from fastspk.audio.sources import Audio
 from fastspk.common.types import Floats
 from fastspk.errors import AudioError
 from fastspk.formats.utterance import normal_name
+from fastspk.pipeline.cascade import never, score_speech
 from fastspk.pipeline.clips import Clip, all_usable
-from fastspk.pipeline.enrol import gallery_of, total_clips
+from fastspk.pipeline.enrol import contributions_of, gallery_of, total_clips
+from fastspk.pipeline.fit import GallerySums
 from fastspk.pipeline.identify import JOB_CLIPS, score_clips
+from fastspk.pipeline.listening import listen
 from fastspk.pipeline.model import Model
 from fastspk.pipeline.workers import Workers
+from fastspk.results import Verdict
 from fastspk.scoring.gallery import Gallery
 
 
@@ -43,6 +47,16 @@ def score_pairs(
     return scores
 
 
+def compare(model: Model, rate: float, pair: Sequence[Clip]) -> Verdict:
+    """The mean of two claims: each clip is enrolled in an empty model, and the other is tried on it."""
+    speech = all_usable(outcome for batch in listen(model, pair) for outcome in batch.outcomes(batch.speech))
+    sums = GallerySums(model, ["first", "second"])
+    for column, contributions in enumerate(contributions_of(model, speech)):
+        sums.add(contributions, column)
+    scores = score_speech(sums.enrolled_in(model), speech, rate, None, never)
+    return Verdict.of(*((each[0, 1] + each[1, 0]) / 2 for each in scores))
+
+
 def _clip(audio: Mapping[str, Audio], key: str) -> Clip:
     return Clip(audio[key], key) if isinstance(audio[key], tuple) else Clip.of(audio[key])
 
@@ -51,7 +65,7 @@ def _score_job(
     model: Model, rate: float, tests: Sequence[tuple[Clip, list[int]]]
 ) -> list[Floats | AudioError]:
     outcomes = [
-        score_clips(model.with_gallery(model.gallery.take(columns)), rate, [clip])[0]
+        score_clips(model.with_gallery(model.gallery.take(columns)), rate, never, [clip])[0]
         for clip, columns in tests
     ]
     return [outcome if isinstance(outcome, AudioError) else outcome.ratios for outcome in outcomes]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -21,8 +21,8 @@ _TAIL_PRIOR = 100
 _RATIO_PRIOR = 20
 _NEWTON_STEPS = 25
 _LEAST_SCALE = 1e-6
-# The mean of fewer other speakers' scores counts for less.
-_ENOUGH_OTHERS = 4
+# The mean of this many other speakers' scores counts for half.
+_HALF_OTHERS = 2
 
 
 def _value(terms: Terms, conditions: Conditions) -> Any:
@@ -48,9 +48,9 @@ class Calibration:
     offset: Terms
     tail_shape: float = 0.8
     # A clip's mean score with the other speakers tells what it gains from its channel. The tail moves by this
-    # share of how far that mean is from the level that the location allows for.
+    # many times the mean's distance from the level that the location allows for.
     others_weight: float = 0.0
-    others_level: float = 0.0
+    others_level: Terms = field(default_factory=lambda: {CONSTANT: 0.0})
     # A length enters as ln(seconds / usual), and changes nothing more outside the least and the most.
     least_seconds: float = 0.5
     usual_seconds: float = 3.0
@@ -82,12 +82,11 @@ class Calibration:
         others = np.count_nonzero(candidates) - 1
         if others < 1 or not self.others_weight:
             return thresholds
-        means = ((scores @ candidates.astype(np.float32))[:, None] - scores) / others
-        weight = self.others_weight * min(others / _ENOUGH_OTHERS, 1) * _value(self.slope, conditions)
+        gains = scores - _value(self.others_level, conditions)
+        means = ((gains @ candidates.astype(np.float32))[:, None] - gains) / others
+        weight = self.others_weight * others / (others + _HALF_OTHERS) * _value(self.slope, conditions)
         # One speaker may share the clip's channel though the others do not, so a single claim's is the least.
-        return np.maximum(
-            thresholds + weight * (means - self.others_level), self.thresholds(rate, conditions)
-        )
+        return np.maximum(thresholds + weight * means, self.thresholds(rate, conditions))
 
     def depth_of(self, rate: Any) -> Any:
         """The depth that this share of impostors reach."""
@@ -101,11 +100,10 @@ class Calibration:
                 mine, **{name: share * (theirs.get(name, 0) - mine.get(name, 0)) for name in mine | theirs}
             )
 
-        parts = ("location", "scale", "slope", "offset")
+        parts = ("location", "scale", "slope", "offset", "others_level")
         changes: dict[str, Any] = {part: mixed(getattr(self, part), getattr(other, part)) for part in parts}
-        for name in ("others_weight", "others_level"):
-            changes[name] = getattr(self, name) + share * (getattr(other, name) - getattr(self, name))
-        return replace(self, **changes)
+        weight = self.others_weight + share * (other.others_weight - self.others_weight)
+        return replace(self, others_weight=weight, **changes)
 
     def with_tail(self, depths: Floats, *, prior: int = _TAIL_PRIOR) -> Calibration:
         """With the tail moved to fit some impostors' depths, against a prior worth so many trials."""
@@ -125,7 +123,9 @@ class Calibration:
 
     def rescaled(self, impostors: Floats) -> Calibration:
         """For scores on an unknown scale, of which these are impostors'. A depth keeps its ratio."""
-        plain = replace(self, location={CONSTANT: 0.0}, scale={CONSTANT: 1.0}).with_tail(impostors, prior=0)
+        level = {CONSTANT: float(impostors.sum()) / max(len(impostors), 1)}
+        plain = replace(self, location={CONSTANT: 0.0}, scale={CONSTANT: 1.0}, others_level=level)
+        plain = plain.with_tail(impostors, prior=0)
         slope = self.slope[CONSTANT] * self.scale[CONSTANT] / plain.scale[CONSTANT]
         at_location = self.slope[CONSTANT] * self.location[CONSTANT] + self.offset[CONSTANT]
         return replace(
@@ -135,8 +135,8 @@ class Calibration:
     def refitted(self, scores: Floats, is_target: Mask, conditions: Conditions) -> Calibration:
         """Fitted to trials, as far as their number warrants. Each array has an entry for each trial."""
         fitted = self.with_tail(self.depths(scores, conditions)[~is_target])
-        impostors = scores[~is_target]
-        level = (float(impostors.sum()) + _TAIL_PRIOR * self.others_level) / (len(impostors) + _TAIL_PRIOR)
+        gains = (scores - _value(self.others_level, conditions))[~is_target]
+        level = _plus(self.others_level, constant=gains.sum() / (len(gains) + _TAIL_PRIOR))
         fitted = replace(fitted, others_level=level)
         if is_target.all() or not is_target.any():
             return fitted

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
-from fastspk.common.types import Floats
+from fastspk.common.types import Floats, Mask
 from fastspk.errors import UnknownSpeaker
 from fastspk.formats.utterance import normal_name
 from fastspk.scoring.voiceprints import Voiceprints
@@ -27,6 +28,21 @@ class Gallery:
             return self.speakers.index(normal_name(name))
         except ValueError:
             raise UnknownSpeaker(f"no speaker named {name!r} is enrolled") from None
+
+    def among(self, names: Iterable[str] | None) -> Mask:
+        """Which speakers have one of the names. None stands for all."""
+        chosen = np.full(len(self.speakers), names is None)
+        if names is not None:
+            chosen[[self.column(name) for name in ([names] if isinstance(names, str) else names)]] = True
+            if not chosen.any():
+                raise ValueError("among must name at least one speaker")
+        return chosen
+
+    def renamed(self, old: str, new: str) -> Gallery:
+        column, new = self.column(old), normal_name(new)
+        if new in self.speakers and self.column(new) != column:
+            raise ValueError(f"{new!r} is enrolled already; if they are one person, merge them")
+        return Gallery([*self.speakers[:column], new, *self.speakers[column + 1 :]], self.voiceprints)
 
     def only(self, name: str) -> Gallery:
         return self.take([self.column(name)])

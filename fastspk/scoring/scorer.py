@@ -13,9 +13,11 @@ from fastspk.embedding.quantised import Quantised, unit
 from fastspk.scoring.adaptation import Adaptation
 from fastspk.scoring.calibration import Calibration, Conditions
 from fastspk.scoring.classifiers import Classifier, Evidence, SpeakerMixtures
-from fastspk.scoring.conditions import conditions_of
+from fastspk.scoring.conditions import UNSTEADY_EXCESS, conditions_of
 from fastspk.scoring.space import Space
 from fastspk.scoring.voiceprints import Probes, Totals, Voiceprints
+
+_LEAST_SHARE = 1e-6
 
 
 class Weight(NamedTuple):
@@ -23,6 +25,18 @@ class Weight(NamedTuple):
 
     clean: float
     noisy: float
+
+
+class Excerpts(NamedTuple):
+    """How many of a clip's frames a slow scorer reads."""
+
+    most: int = 1200
+    # Of a clip to enrol, it reads so many and this share of the rest.
+    whole: int = 300
+    share: float = 0.5
+
+    def enrolled(self, frames: int) -> int:
+        return min(self.whole + round(self.share * max(frames - self.whole, 0)), self.most)
 
 
 @dataclass(frozen=True)
@@ -42,6 +56,11 @@ class Scorer:
     copy_share: float = 0.4
     # The scorer that has the last word on a name, if this one was trained on the gallery.
     guard: str | None = None
+    # The first so many dimensions are from a branch that a channel moves far less than it does the others.
+    steady_dimensions: int = 0
+    # Whether the cohort standardises the cosines. If not, it bears on the thresholds alone.
+    standardises: bool = True
+    excerpts: Excerpts | None = None  # None reads all the speech
 
     @property
     def dimensions(self) -> int:
@@ -91,12 +110,14 @@ class Scorer:
     def voiceprints(self, totals: Totals, backend: str, earlier: Voiceprints | None = None) -> Voiceprints:
         """Of the speakers in `totals`, with what is known of them from `earlier` speech."""
         seconds, embeddings, murk, statistics = totals
-        sums = self.space.place(embeddings, backend, seconds)
-        if earlier is not None:
-            sums = sums + earlier.directions.rows() * earlier.norms[:, None]
-            murk = murk + earlier.murk * earlier.seconds
-            seconds = seconds + earlier.seconds
-            statistics = statistics + earlier.statistics
+        placed = Totals(seconds, self.space.place(embeddings, backend, seconds), murk, statistics)
+        return self._voiceprints([placed, earlier.totals()] if earlier else [placed], backend)
+
+    def merged(self, voiceprints: Voiceprints, others: Voiceprints, backend: str) -> Voiceprints:
+        return self._voiceprints([voiceprints.totals(), others.totals()], backend)
+
+    def _voiceprints(self, placed: list[Totals], backend: str) -> Voiceprints:
+        seconds, sums, murk, statistics = (np.sum(parts, axis=0) for parts in zip(*placed, strict=True))
         directions = unit(sums)
         quantised = Quantised.of(directions)
         return Voiceprints(
@@ -105,6 +126,7 @@ class Scorer:
             quantised.scales,
             np.linalg.norm(sums, axis=1),
             *self.space.cohort_statistics(directions, backend),
+            np.square(directions[:, : self.steady_dimensions]).sum(axis=1),
             murk / np.maximum(seconds, np.finfo(np.float32).tiny),
             statistics,
         )
@@ -119,13 +141,36 @@ class Scorer:
 
         The conditions that their calibration depends on come with them.
         """
-        cosines = voiceprints.directions.dot(probes.directions, backend)
+        cosines, excess = self._cosines(probes.directions, voiceprints, backend)
+        conditions = {**conditions_of(probes, voiceprints, self.calibration.length), **excess}
+        if not self.standardises:
+            return cosines / self.space.usual_deviation, conditions
         scores = (cosines - probes.cohort_means[:, None]) / probes.cohort_deviations[:, None]
         cosines -= voiceprints.cohort_means
         cosines /= voiceprints.cohort_deviations
         scores += cosines
         scores *= 0.5
-        return scores, conditions_of(probes, voiceprints, self.calibration.length)
+        return scores, conditions
+
+    def _cosines(
+        self, directions: Floats, voiceprints: Voiceprints, backend: str
+    ) -> tuple[Floats, Conditions]:
+        """With a condition that tells of a shared channel: how far the unsteady dimensions agree better."""
+        if not self.steady_dimensions:
+            return voiceprints.directions.dot(directions, backend), {}
+        parts = np.zeros((2, *directions.shape), np.float32)
+        parts[0, :, : self.steady_dimensions] = directions[:, : self.steady_dimensions]
+        parts[1] = directions - parts[0]
+        products = voiceprints.directions.dot(parts.reshape(-1, self.dimensions), backend)
+        steady, unsteady = products.reshape(2, len(directions), -1)
+        mine, theirs = np.vecdot(parts[0], parts[0]), voiceprints.steady_shares
+
+        def inverse_lengths(shares: Floats) -> Floats:
+            return 1 / np.sqrt(np.maximum(shares, _LEAST_SHARE))
+
+        excess = unsteady * np.outer(inverse_lengths(1 - mine), inverse_lengths(1 - theirs))
+        excess -= steady * np.outer(inverse_lengths(mine), inverse_lengths(theirs))
+        return steady + unsteady, {UNSTEADY_EXCESS: excess}
 
     def score(
         self, embeddings: Embeddings, voiceprints: Voiceprints, backend: str

@@ -50,6 +50,21 @@ class Space:
     def plain(cls, cohort: Floats) -> Space:
         return cls(np.zeros(cohort.shape[1], np.float32), [], Quantised.of(unit(cohort)))
 
+    def after(self, dimensions: int) -> Space:
+        """For embeddings that have so many more dimensions in front, which it leaves alone."""
+
+        def padded(matrix: Quantised, rows: int, columns: int) -> Quantised:
+            return Quantised(
+                np.pad(matrix.codes, [(rows, 0), (columns, 0)]), np.pad(matrix.scales, (rows, 0))
+            )
+
+        whitenings = [
+            Whitening(padded(each.axes, 0, dimensions), padded(each.cuts, dimensions, 0))
+            for each in self.whitenings
+        ]
+        centre = np.pad(self.centre, (dimensions, 0))
+        return replace(self, centre=centre, whitenings=whitenings, cohort=padded(self.cohort, 0, dimensions))
+
     def whitened(self, covariance: Floats, rank: int, backend: str) -> Space:
         """With one more whitening, for a covariance of embeddings."""
         whitening = Whitening.of(self._whiten(self._whiten(covariance, backend).T, backend), rank, backend)

@@ -49,12 +49,18 @@ class Voiceprints(NamedTuple):
     norms: Floats  # of those sums, so that more speech can be added
     cohort_means: Floats
     cohort_deviations: Floats
+    steady_shares: Floats  # of the direction's square, in the scorer's steady dimensions
     murk: Floats  # the mean over the speech
     statistics: Floats
 
     @property
     def directions(self) -> Quantised:
         return Quantised(self.codes, self.scales)
+
+    def totals(self) -> Totals:
+        """With the embeddings in the scorer's space."""
+        sums = self.directions.rows() * self.norms[:, None]
+        return Totals(self.seconds, sums, self.murk * self.seconds, self.statistics)
 
     def as_probes(self) -> Probes:
         return Probes(

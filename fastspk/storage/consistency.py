@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 
 import numpy as np
 
+from fastspk.common.types import Floats
+from fastspk.embedding.encoder import OutsideEncoder
 from fastspk.frontend.bandwidth import NARROW, WIDE
 from fastspk.frontend.spectrum import BANDS, FFT_SIZE, WINDOW
 from fastspk.frontend.speech import Speech
@@ -32,8 +35,17 @@ def _trying(where: str) -> Iterator[None]:
         raise Malformed(where, f"does not fit the rest: {error}") from None
 
 
-def check_model(model: Model) -> None:
+def _constant_vector(size: int, samples: Floats, sample_rate: int) -> Floats:
+    return np.ones(size, np.float32)
+
+
+def check_model(model: Model, *, has_encoder: bool = False) -> None:
     """Beyond a few plain rules, a moment of noise is put through each scorer."""
+    for name, branch in model.stages.branches.items():
+        if isinstance(branch.pooler, OutsideEncoder):
+            _require(has_encoder, f"branches/{name}", "needs an encoder")
+            # The real one may be slow, or absent.
+            model = model.with_encoder(partial(_constant_vector, len(branch.mean)))
     stages = model.stages
     gallery = model.gallery
     backend = model.options.backend

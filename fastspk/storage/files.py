@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -9,24 +10,21 @@ from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
-import numpy as np
-
-from fastspk.audio.synthetic import CAST
 from fastspk.common.forks import loading
-from fastspk.embedding.encoder import Encoder, OutsideEncoder, encode
+from fastspk.common.text import printable
+from fastspk.embedding.encoder import Encoder, EncoderProbe
+from fastspk.embedding.encoder_file import EncoderFile
 from fastspk.errors import ModelFileError
 from fastspk.pipeline.model import Model
 from fastspk.pipeline.stages import Stages
 from fastspk.storage import container
 from fastspk.storage.consistency import check_background, check_model
 from fastspk.storage.container import File
-from fastspk.storage.schema import FILE, EncoderProbe, SavedRecognizer
+from fastspk.storage.schema import FILE, SavedRecognizer
 
 Content = TypeVar("Content", Stages, SavedRecognizer)
 
 _SHIPPED = Path(__file__).parents[1] / "background.fspk"
-# Another CPU or library version moves an encoder's vector by less than this share of its length.
-_ENCODER_TOLERANCE = 0.02
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -45,7 +43,12 @@ class Background:
 
 @cache
 def shipped_background() -> Background:
-    return Background(_read(_SHIPPED, Stages))
+    return Background(read_stages(_SHIPPED))
+
+
+def read_stages(file: File) -> Stages:
+    """Of a file that fastspk itself keeps, and so without the checks that a user's gets."""
+    return _read(file, Stages)
 
 
 def load_background(file: File) -> Background:
@@ -55,22 +58,25 @@ def load_background(file: File) -> Background:
     return Background(stages)
 
 
-def save_recognizer(file: File, saved: SavedRecognizer, overwrite: bool) -> None:
-    if encoder := saved.model.options.encoder:
-        samples = CAST["tenor"].speak(3, np.random.default_rng(0))
-        saved = replace(saved, probe=EncoderProbe(samples, encode(encoder, samples)))
-    container.write(file, FILE.write(saved), overwrite=overwrite)
+def save_recognizer(file: File, model: Model, false_accept_rate: float, overwrite: bool) -> None:
+    encoder = model.options.encoder
+    record = encoder if encoder is None or isinstance(encoder, EncoderFile) else EncoderProbe.of(encoder)
+    container.write(file, FILE.write(SavedRecognizer(model, false_accept_rate, record)), overwrite=overwrite)
 
 
 def load_recognizer(file: File, encoder: Encoder | None) -> SavedRecognizer:
+    """Without an encoder, a model that needs one gets its record, which finds it or complains when called."""
     saved = _read(file, SavedRecognizer)
-    _check_encoder(container.name_of(file), saved.probe, encoder)
-    model = _with_encoder(saved.model, encoder)
+    record = saved.encoder
+    if encoder is not None:
+        _check_encoder(container.name_of(file), record, encoder)
+    elif isinstance(record, EncoderFile) and isinstance(file, str | os.PathLike):
+        record = record.or_copy_in(Path(file).parent)
     with _malformed(file):
-        check_model(model)
-        if model.background:
-            check_background(model.background)
-    return replace(saved, model=model)
+        check_model(saved.model, has_encoder=record is not None)
+        if saved.model.background:
+            check_background(saved.model.background)
+    return replace(saved, model=saved.model.with_encoder(encoder or record))
 
 
 @contextmanager
@@ -96,27 +102,11 @@ def _read(file: File, wanted: type[Content]) -> Content:
     return content
 
 
-def _check_encoder(name: str, probe: EncoderProbe | None, encoder: Encoder | None) -> None:
-    if probe is None:
-        if encoder is not None:
-            raise ValueError(f"{name} was fitted without an encoder, so it cannot use one")
-    elif encoder is None:
-        raise ValueError(
-            f"{name} was fitted with an encoder: pass the same one to fastspk.load(path, encoder=...)"
-        )
-    else:
-        vector = encode(encoder, probe.samples)
-        tolerance = _ENCODER_TOLERANCE * np.linalg.norm(probe.vector)
-        if vector.shape != probe.vector.shape or np.linalg.norm(vector - probe.vector) > tolerance:
+def _check_encoder(name: str, record: EncoderProbe | EncoderFile | None, encoder: Encoder) -> None:
+    if record is None:
+        raise ValueError(f"{name} was fitted without an encoder, so it cannot use one")
+    if isinstance(record, EncoderProbe):
+        if not record.knows(encoder):
             raise ValueError(f"{name} was fitted with another encoder than this one")
-
-
-def _with_encoder(model: Model, encoder: Encoder | None) -> Model:
-    branches = {
-        name: replace(branch, pooler=OutsideEncoder(encoder))
-        if isinstance(branch.pooler, OutsideEncoder)
-        else branch
-        for name, branch in model.stages.branches.items()
-    }
-    options = replace(model.options, encoder=encoder)
-    return replace(model, options=options, stages=replace(model.stages, branches=branches))
+    elif not (isinstance(encoder, EncoderFile) and encoder.sha256 == record.sha256):
+        raise ValueError(f"{name} was fitted with another encoder than this one: {printable(record.source)}")

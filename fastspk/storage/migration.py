@@ -51,9 +51,9 @@ def migrated(tree: Tree) -> Tree:
             "background": None,
         },
         "false_accept_rate": tree["false_accept_rate"],
-        "probe": None
+        "encoder": None
         if tree["probe"] is None
-        else {"samples": tree["probe"], "vector": tree["probe_vector"]},
+        else {"kind": "callable", "samples": tree["probe"], "vector": tree["probe_vector"]},
     }
 
 
@@ -127,6 +127,9 @@ def _stages(bands: Tree) -> Tree:
             "copy_share": 0.4,
             "adaptation": None,
             "guard": None,
+            "steady_dimensions": 0,
+            "standardises": True,
+            "excerpts": None,
             "space": _space(bands[band]["space"]),
             "calibration": _calibration(bands[band]["calibration"]),
             "classifier": _classifier(bands[band].get("classifier"), band),
@@ -252,7 +255,7 @@ def _calibration(old: Tree) -> Tree:
         },
         "tail_shape": 0.8,
         "others_weight": 0.0,
-        "others_level": 0.0,
+        "others_level": {"constant": 0.0},
         "least_seconds": 0.5,
         "usual_seconds": 3.0,
         "most_seconds": 12.0,
@@ -276,5 +279,9 @@ def _classifier(old: Tree | None, band: str) -> Tree | None:
 
 def _voiceprints(old: Tree) -> Tree:
     same = {name: name for name in ("seconds", "scales", "cohort_means", "cohort_deviations", "statistics")}
-    murk = np.zeros(len(old["seconds"]), np.float32)
-    return _floats(old, norms="lengths", **same) | {"codes": old["codes"], "murk": murk}
+    zeros = np.zeros(len(old["seconds"]), np.float32)
+    return _floats(old, norms="lengths", **same) | {
+        "codes": old["codes"],
+        "murk": zeros,
+        "steady_shares": zeros,
+    }

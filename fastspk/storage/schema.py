@@ -11,15 +11,15 @@ from typing import Any
 import fastspk
 from fastspk.common.convolutions import Convolution, NetworkInput
 from fastspk.common.kernel_settings import VadSettings
-from fastspk.common.types import Floats
 from fastspk.embedding.branch import Branch
 from fastspk.embedding.convolutional import Convolutional
-from fastspk.embedding.encoder import OutsideEncoder
+from fastspk.embedding.encoder import EncoderProbe, OutsideEncoder
+from fastspk.embedding.encoder_file import EncoderFile
 from fastspk.embedding.frame_maps import KernelMap, LinearMap
 from fastspk.embedding.quantised import Quantised
 from fastspk.embedding.supervector import FrameTransform, Mixture, Supervector
 from fastspk.embedding.time_delay import DenseLayer, TimeDelayNetwork
-from fastspk.frontend.front_end import FrontEnd
+from fastspk.frontend.front_end import LEAST_FRAMES, FrontEnd
 from fastspk.frontend.packed_network import Network
 from fastspk.frontend.speech_check import SpeechCheck
 from fastspk.pipeline.model import Model
@@ -29,7 +29,7 @@ from fastspk.scoring.adaptation import Adaptation
 from fastspk.scoring.calibration import Calibration
 from fastspk.scoring.classifiers import LinearClassifier, Shortlist, SpeakerMixtures
 from fastspk.scoring.gallery import Gallery
-from fastspk.scoring.scorer import Scorer, Weight
+from fastspk.scoring.scorer import Excerpts, Scorer, Weight
 from fastspk.scoring.space import Space, Whitening
 from fastspk.scoring.voiceprints import Voiceprints
 from fastspk.storage.fields import Array, ByName, ListOf, Malformed, Maybe, OneOf, Record, Scalar, Sizes
@@ -41,18 +41,10 @@ _ESTIMATORS = (
 
 
 @dataclass(frozen=True)
-class EncoderProbe:
-    """Knows the user's encoder again, which is never in a file."""
-
-    samples: Floats  # a synthetic voice
-    vector: Floats  # what the encoder made of it
-
-
-@dataclass(frozen=True)
 class SavedRecognizer:
     model: Model
     false_accept_rate: float
-    probe: EncoderProbe | None
+    encoder: EncoderProbe | EncoderFile | None
 
 
 class NameOrEstimator:
@@ -93,6 +85,7 @@ SHARE = Scalar(float, 0)
 POSITIVE = Scalar(float, 1e-30)
 INDEX = Scalar(int, 0)
 COUNT = Scalar(int, 1)
+FRAMES = Scalar(int, LEAST_FRAMES)
 
 NETWORK = Record(
     Network,
@@ -132,7 +125,7 @@ FRONT_END = Record(
             doubt=NUMBER,
             certainty=NUMBER,
             reach=INDEX,
-            segment_frames=Scalar(int, 40),
+            segment_frames=FRAMES,
         )
     ),
     margin=INDEX,
@@ -194,7 +187,7 @@ CALIBRATION = Record(
     offset=TERMS,
     tail_shape=POSITIVE,
     others_weight=SHARE,
-    others_level=NUMBER,
+    others_level=TERMS,
     least_seconds=POSITIVE,
     usual_seconds=POSITIVE,
     most_seconds=POSITIVE,
@@ -211,9 +204,12 @@ SCORER = Record(
     weights=ByName(Record(Weight, clean=POSITIVE, noisy=POSITIVE)),
     noisy_contrast=NUMBER,
     clean_contrast=NUMBER,
-    segment_frames=Scalar(int, 40),
+    segment_frames=FRAMES,
     copy_share=SHARE,
     guard=Maybe(TEXT),
+    steady_dimensions=INDEX,
+    standardises=FLAG,
+    excerpts=Maybe(Record(Excerpts, most=FRAMES, whole=FRAMES, share=SHARE)),
     space=Record(
         Space,
         centre=floats("dimensions"),
@@ -268,6 +264,7 @@ GALLERY = Record(
             norms=floats("speakers"),
             cohort_means=floats("speakers"),
             cohort_deviations=floats("speakers"),
+            steady_shares=floats("speakers"),
             murk=floats("speakers"),
             statistics=floats("speakers", "statistics"),
         )
@@ -290,6 +287,11 @@ FILE = OneOf(
         SavedRecognizer,
         model=Record(Model, options=OPTIONS, stages=STAGES, gallery=GALLERY, background=Maybe(STAGES)),
         false_accept_rate=POSITIVE,
-        probe=Maybe(Record(EncoderProbe, samples=floats("samples"), vector=floats("dimensions"))),
+        encoder=Maybe(
+            OneOf(
+                callable=Record(EncoderProbe, samples=floats("samples"), vector=floats("dimensions")),
+                onnx=Record(EncoderFile, source=TEXT, sha256=TEXT),
+            )
+        ),
     ),
 )

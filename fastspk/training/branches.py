@@ -9,7 +9,6 @@ from fastspk.common.batching import batched
 from fastspk.common.types import Integers
 from fastspk.embedding.branch import Branch, Pooler
 from fastspk.embedding.embedder import Embedder
-from fastspk.embedding.encoder import OutsideEncoder
 from fastspk.embedding.quantised import Quantised
 from fastspk.embedding.supervector import Supervector
 from fastspk.estimators.scatter import Scatter
@@ -25,7 +24,7 @@ from fastspk.training.supervectors import train_supervector
 _MICROPHONE_DB = 1.5
 # A branch's dimensions. More are more accurate, and cost a byte each in every voiceprint.
 _DIMENSIONS = {WIDE: 384, NARROW: 256}
-# How many times over the speech is degraded. Waveforms are slow, so for an encoder or many voices it is once.
+# How many times over the speech is degraded. Waveforms are slow, so for many voices it is once.
 _ROUNDS = 3
 _MANY_VOICES = 100
 _BATCH = 256
@@ -56,7 +55,7 @@ class BranchTrainer:
         self._options = options = model.options
         self._embedder = model.embedder
         self._clean = clean
-        is_slow = options.encoder or (options.features != ("cepstra",) and len(voices) > _MANY_VOICES)
+        is_slow = options.features != ("cepstra",) and len(voices) > _MANY_VOICES
         self._rounds = 1 if is_slow else _ROUNDS
         self._rng = np.random.default_rng(options.random_state)
 
@@ -100,8 +99,6 @@ class BranchTrainer:
         return Space.plain(scatter.totals()[1][members])
 
     def _setting(self, pooler: Pooler) -> _Setting:
-        if isinstance(pooler, OutsideEncoder):
-            return _Setting(1.0, Weight(4.0, 2.0))
         if not isinstance(pooler, Supervector):
             return _Setting(0.05, Weight(2.0, 2.0))
         if pooler.transform.features == "pitch":

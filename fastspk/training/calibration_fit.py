@@ -21,10 +21,11 @@ from fastspk.pipeline.trials import by_bandwidth, embed_trials, raw_scores
 from fastspk.pipeline.workers import Workers
 from fastspk.scoring.adaptation import Adaptation
 from fastspk.scoring.calibration import CONSTANT, Calibration, Terms, logistic_change
+from fastspk.scoring.conditions import UNSTEADY_EXCESS
 from fastspk.training.worlds import Worlds
 
 _WORLDS = 240
-_TAIL_TERMS = ("shared murk", "shared length", "cohort mean", "cohort deviation")
+_TAIL_TERMS = ("shared murk", "unshared murk", "shared length", "cohort mean", "cohort deviation")
 # The tail is fitted to the scores that these shares of impostors reach.
 _RATES = np.array([0.1, 0.03, 0.01, 0.003])
 # The quantile loss has its corner rounded over this much of a standardised score.
@@ -44,16 +45,19 @@ class Transfer(NamedTuple):
     spread: float
     # Real people who share a channel also share a language and an accent, and score higher by this much.
     margin: float
+    # What the unsteady excess adds to a threshold.
+    caution: float
     others_weight: float
-    others_level: float
+    # How far above the simulated ones the margin takes the other speakers' scores to be.
+    others_margin: float
 
 
 # By the scorer's name, and whether it is adapted to the gallery.
 TRANSFERS = {
-    (WIDE, False): Transfer(0.35, 0.48, 1.6, 0.6, 1.4),
-    (NARROW, False): Transfer(0.5, 0.42, 1.0, 0.6, 3.8),
-    (WIDE, True): Transfer(1.0, 1.1, 1.9, 0.3, 0.0),
-    (NARROW, True): Transfer(1.0, 1.0, 2.3, 0.3, 0.0),
+    (WIDE, False): Transfer(0.5, 0.5, 1.6, 14, 0.9, 0),
+    (NARROW, False): Transfer(0.5, 0.5, 1.0, 14, 0.9, 0),
+    (WIDE, True): Transfer(1.0, 1.1, 1.9, 5, 0.3, 0.0),
+    (NARROW, True): Transfer(1.0, 1.0, 2.3, 5, 0.3, 0.0),
 }
 
 
@@ -112,21 +116,28 @@ def fitted_calibration(trials: LabelledTrials, transfer: Transfer) -> Calibratio
 
     The thresholds know every condition.
     """
-    shape = Calibration({}, {}, {}, {}, _TAIL_SHAPE, transfer.others_weight, transfer.others_level)
-    location, scale = _fitted_tail(trials, _TAIL_TERMS, shape.depth_of(_RATES))
-    location[CONSTANT] += transfer.margin + (1 - transfer.spread) * scale[CONSTANT] * shape.depth_of(
-        _USUAL_RATE
+    shape = Calibration({}, {}, {}, {}, _TAIL_SHAPE, transfer.others_weight)
+    impostors = trials.only(~trials.is_target)
+    scores = impostors.scores - transfer.caution * impostors.conditions.get(UNSTEADY_EXCESS, 0)
+    columns = _columns(impostors, _TAIL_TERMS)
+
+    def transferred(coefficients: Floats, margin: float) -> Terms:
+        kept = transfer.trust * coefficients
+        kept[0] += (coefficients - kept) @ columns.mean(axis=0) + margin
+        return _terms(_TAIL_TERMS, kept) | ({UNSTEADY_EXCESS: transfer.caution} if transfer.caution else {})
+
+    location, scale = _fitted_tail(scores, columns, shape.depth_of(_RATES))
+    narrowing = (1 - transfer.spread) * scale * shape.depth_of(_USUAL_RATE)
+    shape = replace(
+        shape,
+        location=transferred(location, transfer.margin + narrowing),
+        scale={CONSTANT: transfer.spread * scale},
+        others_level=transferred(np.linalg.lstsq(columns, scores)[0], transfer.others_margin),
     )
-    scale[CONSTANT] *= transfer.spread
-    for name in _TAIL_TERMS:
-        location[CONSTANT] += (1 - transfer.trust) * location[name] * float(trials.conditions[name].mean())
-        location[name] *= transfer.trust
     columns = np.column_stack([trials.scores, _columns(trials, ["length"])])
     coefficients = logistic_change(np.zeros(len(columns)), columns, trials.is_target, np.ones(3))
     slope = {CONSTANT: float(coefficients[0])}
-    return replace(
-        shape, location=location, scale=scale, slope=slope, offset=_terms(["length"], coefficients[1:])
-    )
+    return replace(shape, slope=slope, offset=_terms(["length"], coefficients[1:]))
 
 
 def _columns(trials: LabelledTrials, names: Sequence[str]) -> Floats:
@@ -137,10 +148,8 @@ def _terms(names: Sequence[str], coefficients: Floats) -> Terms:
     return dict(zip([CONSTANT, *names], coefficients.tolist(), strict=True))
 
 
-def _fitted_tail(trials: LabelledTrials, names: Sequence[str], depths: Floats) -> tuple[Terms, Terms]:
-    """The location, with a term for each named condition, and the scale, by quantile regression."""
-    scores = trials.scores[~trials.is_target]
-    columns = _columns(trials, names)[~trials.is_target]
+def _fitted_tail(scores: Floats, columns: Floats, depths: Floats) -> tuple[Floats, float]:
+    """The location, with a coefficient for each column, and the scale, by quantile regression."""
     # So that each rate weighs the same, though few trials reach the rare ones.
     weights = 1 / np.sqrt(_RATES) / len(scores)
 
@@ -155,4 +164,4 @@ def _fitted_tail(trials: LabelledTrials, names: Sequence[str], depths: Floats) -
 
     start = np.append(np.zeros(columns.shape[1]), scores.std())
     coefficients = optimize.minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B").x
-    return _terms(names, coefficients[:-1]), {CONSTANT: float(coefficients[-1])}
+    return coefficients[:-1], float(coefficients[-1])

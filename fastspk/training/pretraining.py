@@ -24,9 +24,9 @@ from fastspk.frontend.front_end import FrontEnd
 from fastspk.pipeline.clips import labelled_clips
 from fastspk.pipeline.model import Model
 from fastspk.pipeline.options import Options
-from fastspk.pipeline.stages import Stages
+from fastspk.pipeline.stages import NETWORK, Stages
 from fastspk.pipeline.workers import Progress, Workers
-from fastspk.scoring.scorer import Scorer, Weight
+from fastspk.scoring.scorer import Weight
 from fastspk.storage.files import Background, shipped_background
 from fastspk.training import worlds
 from fastspk.training.branches import BranchTrainer
@@ -41,7 +41,6 @@ logger = logging.getLogger("fastspk")
 Folder: TypeAlias = str | os.PathLike[str]
 
 STEPS = 23_000
-NETWORK = "network"
 _NETWORK_DIMENSIONS = 320
 # The network holds up in any channel. The mixtures make the most of clean speech, but in noise they
 # measure the noise, the more so the one that learnt from clean speech.
@@ -164,7 +163,7 @@ def _stages(
         weights = {
             kind if kind == NETWORK else f"{bandwidth} {kind}": weight for kind, weight in _WEIGHTS.items()
         }
-        scorer = Scorer(bandwidth, weights, old.space, old.calibration, old.adaptation)
+        scorer = replace(old, weights=weights, steady_dimensions=branches[NETWORK].dimensions)
         scorers[bandwidth] = replace(
             scorer, space=own.space(replace(shipped.embedder, branches=branches), scorer)
         )

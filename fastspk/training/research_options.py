@@ -1,10 +1,9 @@
-"""Training on the gallery itself, for the features, projections and encoders that no background model has."""
+"""Training on the gallery itself, for the features and projections that no background model has."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 from fastspk.embedding.branch import Branch, Pooler
-from fastspk.embedding.encoder import OutsideEncoder
 from fastspk.frontend.bandwidth import WIDE
 from fastspk.frontend.variants import SPEEDS
 from fastspk.pipeline.clips import Clip
@@ -23,7 +22,7 @@ _HOURS = 1
 def trained_on_gallery(model: Model, clips: Sequence[Clip], names: Sequence[str], workers: Workers) -> Model:
     """An empty model with the branches that its options ask for. Enrolment reports the bad clips."""
     options = model.options
-    keep_samples = options.encoder is not None or options.features != ("cepstra",)
+    keep_samples = options.features != ("cepstra",)
     voices, _ = Voices.read(clips, names, _speeds(len(set(names))), model, keep_samples, _HOURS)
     stages = model.stages
     guarded = {name: scorer for name, scorer in stages.scorers.items() if scorer.guard}
@@ -55,8 +54,6 @@ def _trained_scorer(model: Model, scorer: Scorer, voices: Voices) -> tuple[Score
         f"{scorer.bandwidth} trained {kind}": trainer.supervector(kind, options.projection) for kind in kinds
     }
     poolers: dict[str, Pooler] = {**supervectors}
-    if options.encoder:
-        poolers[f"{scorer.bandwidth} encoder"] = OutsideEncoder(options.encoder)
 
     branches = model.stages.branches | trainer.branches(poolers)
     scorer = replace(

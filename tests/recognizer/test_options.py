@@ -33,11 +33,6 @@ def tests(say, brief):
     return [say(name) for name in brief[1]]
 
 
-def spectrum_encoder(samples, sample_rate):
-    power = np.abs(np.fft.rfft(samples[: len(samples) // 128 * 128].reshape(-1, 128))) ** 2
-    return np.log(power.mean(axis=0) / power.mean() + 1e-9)
-
-
 @pytest.mark.parametrize("options", COMBINATIONS, ids=lambda options: "-".join(map(str, options.values())))
 def test_combination(options, brief, tests, tmp_path):
     recognizer = fastspk.Recognizer(**options).fit(*brief)
@@ -94,29 +89,6 @@ def test_the_svm_asks_for_a_refit(brief, say):
     for change in (lambda: recognizer.enroll("soprano", say("soprano")), lambda: recognizer.remove("bass")):
         with pytest.raises(ValueError, match="refit"):
             change()
-
-
-def test_an_encoder_is_fused_and_known_again(brief, tests, tmp_path):
-    recognizer, path = fastspk.Recognizer(encoder=spectrum_encoder).fit(*brief), tmp_path / "m.fspk"
-    assert list(recognizer.predict(tests)) == brief[1]
-    assert recognizer.embed(tests).shape[1] == fastspk.Recognizer().embed(tests).shape[1] + 2 * 65
-    recognizer.save(path)
-    loaded = fastspk.load(path, encoder=spectrum_encoder)
-    assert_array_equal(loaded.decision_function(tests), recognizer.decision_function(tests))
-    with pytest.raises(ValueError, match="fitted with an encoder"):
-        fastspk.load(path)
-    with pytest.raises(ValueError, match="another encoder"):
-        fastspk.load(path, encoder=lambda *clip: spectrum_encoder(*clip)[::-1])
-
-
-def test_a_clip_that_the_encoder_fails_on_leaves_the_rest_of_its_batch(brief, tests, say):
-    def encoder(samples, sample_rate):
-        return spectrum_encoder(samples, sample_rate) * (np.nan if len(samples) > 10 * sample_rate else 1)
-
-    recognizer = fastspk.Recognizer(encoder=encoder).fit(*brief)
-    first, failed, *rest = recognizer.identify_many([tests[0], say("bass", 12), *tests[1:]])
-    assert str(failed) == "clip 1: the encoder returned NaN or infinity"
-    assert [match.candidates[0].speaker for match in (first, *rest)] == brief[1]
 
 
 @pytest.mark.parametrize("classifier", ["cosine", "gmm"])

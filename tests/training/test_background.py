@@ -66,7 +66,7 @@ def test_a_fitted_threshold_follows_the_conditions():
     is_target = rng.random(100_000) < 0.1
     scores = 6 * conditions["shared murk"] + 2 * rng.standard_normal(100_000) + 10 * is_target
     calibration = calibration_fit.fitted_calibration(
-        LabelledTrials(scores, is_target, conditions), calibration_fit.Transfer(1, 1, 0, 0, 0)
+        LabelledTrials(scores, is_target, conditions), calibration_fit.Transfer(1, 1, 0, 0, 0, 0)
     )
     accepted = calibration.ratios(scores, conditions) >= calibration.thresholds(0.01, conditions)
     for half in (conditions["shared murk"] < 0.5, conditions["shared murk"] >= 0.5):

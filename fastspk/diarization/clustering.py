@@ -1,0 +1,161 @@
+"""Grouping cells by voice: Ward's linkage makes too many groups, which are then refined and merged in turn.
+
+Neighbouring cells overlap and are alike whoever speaks, so their cosines are left out throughout.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fastspk.common.forks import loading
+from fastspk.common.types import Floats, Integers
+from fastspk.diarization.cells import Cells
+from fastspk.embedding.quantised import unit
+
+# The linkage reads pieces of so many cells, and of a long recording only so many pieces.
+_PIECE = 4
+_MOST_PIECES = 2000
+# It makes a group for so many cells, up to a number that grows slowly with the length.
+_CELLS_A_GROUP = 20
+_GROUPS, _MOST_GROUPS = 24, 60
+_CELLS_A_FURTHER_GROUP = 400
+# What a change of speaker costs, in cosines, within speech and after a pause.
+_CHANGE, _CHANGE_IN_PAUSE = 0.35, 0.14
+# A group's mean cosine within itself is drawn to the usual one with the weight of so many pairs.
+_USUAL_COSINE, _PRIOR_PAIRS = 0.1, 2
+_LEAST_COSINE = 0.02
+# Small groups differ by chance, which is allowed for with this weight.
+_CHANCE = 1.0
+
+
+class Counts(NamedTuple):
+    """The least and the most speakers."""
+
+    least: int = 1
+    most: float = np.inf
+
+
+class Groups(NamedTuple):
+    """Sums over the pairs of cells of two groups, as (groups, groups) arrays, and each group's cells."""
+
+    cosines: Floats
+    pairs: Floats
+    sizes: Floats
+
+    def coherence(self) -> Floats:
+        """The mean cosine within each group."""
+        sums = self.cosines.diagonal() + _PRIOR_PAIRS * _USUAL_COSINE
+        return np.maximum(sums / (self.pairs.diagonal() + _PRIOR_PAIRS), _LEAST_COSINE)
+
+    def likeness(self) -> Floats:
+        """The cosines that the groups' centres would have without noise, so about 1 for one voice."""
+        coherence = self.coherence()
+        centres = self.cosines / np.maximum(self.pairs, 1) / np.sqrt(np.outer(coherence, coherence))
+        return centres + _CHANCE * np.sqrt(np.add.outer(1 / self.sizes, 1 / self.sizes))
+
+    def merged(self, labels: Integers) -> Groups:
+        members = np.eye(labels.max() + 1)[labels]
+        return Groups(
+            members.T @ self.cosines @ members, members.T @ self.pairs @ members, self.sizes @ members
+        )
+
+
+def clustered(cells: Cells, counts: Counts, same_voice: float) -> Integers:
+    """Each cell's group. Two whose likeness reaches `same_voice` are merged."""
+    labels = _first_groups(cells.vectors, counts.least)
+    while True:
+        labels = refined(cells, labels, counts.least)
+        groups = groups_of(cells, labels)
+        before = len(groups.sizes)
+        # Cells get to move again once a third of the groups are gone.
+        for _ in range(max(before // 3, 1)):
+            if (merger := best_merger(groups.likeness(), counts, same_voice)) is None:
+                break
+            groups, labels = groups.merged(merger), merger[labels]
+        if len(groups.sizes) == before:
+            return refined(cells, labels, counts.least)
+
+
+def best_merger(likeness: Floats, counts: Counts, same_voice: float) -> Integers | None:
+    """Each group's new number if the two most alike become one, or None if they should not."""
+    size = len(likeness)
+    if size <= counts.least:
+        return None
+    kept, gone = divmod(int(np.where(np.tri(size, dtype=bool), -np.inf, likeness).argmax()), size)
+    if likeness[kept, gone] < same_voice and size <= counts.most:
+        return None
+    return np.insert(np.arange(size - 1), gone, kept)
+
+
+def groups_of(cells: Cells, labels: Integers) -> Groups:
+    return _sums(cells, labels)[0]
+
+
+def fits(cells: Cells, labels: Integers) -> Floats:
+    """(cells, groups) cosines with the centres of the groups."""
+    groups, cosines, pairs = _sums(cells, labels)
+    return cosines / np.maximum(pairs, 1) / np.sqrt(groups.coherence(), dtype=np.float32)
+
+
+def refined(cells: Cells, labels: Integers, least: int) -> Integers:
+    """With the cells given to the groups anew, unless that leaves too few."""
+    if not labels.any():
+        return labels
+    path = best_path(fits(cells, labels), np.where(cells.follows_pause, _CHANGE_IN_PAUSE, _CHANGE))
+    kept, renumbered = np.unique(path, return_inverse=True)
+    return renumbered if len(kept) >= least else labels
+
+
+def best_path(gains: Floats, costs: Floats) -> Integers:
+    """By Viterbi, the column of each row that gains the most, if a change before a row has its cost."""
+    behind = np.empty_like(gains)
+    so_far = np.zeros_like(gains[0])
+    for row, gain, cost in zip(behind, gains, costs.tolist(), strict=True):
+        np.maximum(so_far, -cost, out=row)
+        row += gain
+        row -= row.max()
+        so_far = row
+    leaders = behind.argmax(axis=1).tolist()
+    path = [leaders[-1]]
+    for row in range(len(gains) - 2, -1, -1):
+        path.append(path[-1] if behind[row, path[-1]] >= -costs[row + 1] else leaders[row])
+    return np.array(path[::-1])
+
+
+def _first_groups(vectors: Floats, least: int) -> Integers:
+    with loading:
+        from scipy.cluster import hierarchy
+
+    size = len(vectors)
+    piece = _PIECE if size >= 2 * _PIECE * least else 1
+    pieces = unit(np.add.reduceat(vectors, np.arange(0, size, piece)))
+    sample = pieces[:: -(-len(pieces) // _MOST_PIECES)]
+    if len(sample) == 1:
+        return np.zeros(size, int)
+    count = max(
+        min(size // _CELLS_A_GROUP + 1, _GROUPS + size // _CELLS_A_FURTHER_GROUP, _MOST_GROUPS), least
+    )
+    # BLAS finds the distances far sooner than SciPy would.
+    squares = (2 - 2 * sample @ sample.T)[~np.tri(len(sample), dtype=bool)]
+    labels = hierarchy.fcluster(hierarchy.ward(np.sqrt(squares.clip(0))), count, "maxclust") - 1
+    if len(sample) < len(pieces):
+        labels = (pieces @ unit(np.eye(labels.max() + 1, dtype=np.float32)[labels].T @ sample).T).argmax(
+            axis=1
+        )
+    return np.unique(labels, return_inverse=True)[1].repeat(piece)[:size]
+
+
+def _sums(cells: Cells, labels: Integers) -> tuple[Groups, Floats, Floats]:
+    """The groups, and for each cell and group the sum of its cosines with the members, and their number."""
+    vectors = cells.vectors
+    members = np.eye(labels.max() + 1, dtype=np.float32)[labels]
+    sizes = members.sum(axis=0)
+    cosines = vectors @ (vectors.T @ members) - members
+    pairs = sizes - members
+    neighbours = np.vecdot(vectors[:-1], vectors[1:])[:, None]
+    for here, there in ((slice(-1), slice(1, None)), (slice(1, None), slice(-1))):
+        cosines[here] -= neighbours * members[there]
+        pairs[here] -= members[there]
+    return Groups(members.T @ cosines, members.T @ pairs, sizes), cosines, pairs

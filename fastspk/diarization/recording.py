@@ -1,0 +1,97 @@
+"""The speech of a whole recording, of any length, with the place of each frame in it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fastspk.audio.reading import Audio, Segment, audio_blocks, read_audio
+from fastspk.common.types import Floats, Integers, Mask
+from fastspk.frontend.front_end import widened
+from fastspk.frontend.spectrum import BANDS, FRAMES_PER_SECOND, HOP, WINDOW
+from fastspk.frontend.speech import Speech
+from fastspk.pipeline.model import Model
+
+_BLOCK_FRAMES = 6000
+# Frames kept on each side of speech, for its faint sounds.
+_MARGIN = 8
+# One side of a call hears the other at least this many times fainter, over some frames.
+_CROSSTALK = 30
+_CROSSTALK_FRAMES = 15
+
+
+@dataclass(frozen=True)
+class Recording:
+    audio: Audio
+    channel: int | None
+    levels: Floats  # the power of every frame
+    frames: Integers  # those of speech
+    halves: NDArray[np.uint16]  # (speech frames, bands): the upper 16 bits of the power, to halve the memory
+
+    @classmethod
+    def read(cls, model: Model, audio: Audio, channel: int | None, name: str) -> Recording:
+        front_end, options = model.stages.front_end, model.options
+        levels, kept, halves = (
+            [np.empty(0, np.float32)],
+            [np.empty(0, bool)],
+            [np.empty((0, BANDS), np.uint16)],
+        )
+        for samples in _overlapping(audio_blocks(audio, channel=channel, name=name)):
+            power = front_end.spectrogram(samples, options.backend)
+            levels.append(power.sum(axis=1))
+            kept.append(
+                widened(front_end.speaking(power, options.backend, vad=options.vad, strict=True), _MARGIN)
+            )
+            halves.append((power[kept[-1]].view(np.uint32) >> 16).astype(np.uint16))
+        frames = np.flatnonzero(np.concatenate(kept))
+        return cls(audio, channel, np.concatenate(levels), frames, np.concatenate(halves))
+
+    @property
+    def seconds(self) -> float:
+        return len(self.levels) / FRAMES_PER_SECOND
+
+    def times(self, rows: slice) -> tuple[float, float]:
+        """When some consecutive speech frames start and end, in seconds."""
+        frames = self.frames[rows]
+        return int(frames[0]) / FRAMES_PER_SECOND, int(frames[-1] + 1) / FRAMES_PER_SECOND
+
+    def power(self, rows: Integers | slice) -> Floats:
+        return (self.halves[rows].astype(np.uint32) << 16).view(np.float32)
+
+    def speech(self, rows: slice, with_samples: bool) -> Speech:
+        """Of consecutive speech frames. Samples are read again, so that they need not all be kept."""
+        if not with_samples:
+            return Speech(self.power(rows))
+        frames = self.frames[rows]
+        samples = read_audio(Segment(self.audio, *self.times(rows), self.channel))
+        hops = np.resize(samples, (frames[-1] - frames[0] + 1) * HOP).reshape(-1, HOP)[frames - frames[0]]
+        return Speech(self.power(rows), np.pad(hops.ravel(), (0, WINDOW - HOP)))
+
+    def without_crosstalk(self, other: Recording) -> Recording:
+        """Without the frames that only echo the other side of a call."""
+        taper = np.ones(_CROSSTALK_FRAMES, np.float32)
+        own, others = (
+            np.convolve(np.append(side.levels, 0 * taper), taper, "same") for side in (self, other)
+        )
+        kept: Mask = (others < _CROSSTALK * own)[self.frames]
+        return replace(self, frames=self.frames[kept], halves=self.halves[kept])
+
+
+def _overlapping(blocks: Iterable[Floats]) -> Iterator[Floats]:
+    """Samples for about a minute of frames at a time, with the frames of each going on in the next."""
+    pending: list[Floats] = []
+    size = 0
+    for block in blocks:
+        pending.append(block)
+        size += len(block)
+        # The rest must be long enough for the detector to find its noise floor.
+        while size >= 1.5 * _BLOCK_FRAMES * HOP:
+            samples = np.concatenate(pending)
+            yield samples[: (_BLOCK_FRAMES - 1) * HOP + WINDOW]
+            pending = [samples[_BLOCK_FRAMES * HOP :]]
+            size = len(pending[0])
+    if size >= WINDOW:
+        yield np.concatenate(pending)

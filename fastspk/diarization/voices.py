@@ -1,0 +1,137 @@
+"""The voices of one channel of a recording: who they are to each other, and when each speaks."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from fastspk.common.types import Floats, Integers
+from fastspk.diarization.cells import CELL_FRAMES, Cells, cells_of, voice_vectors
+from fastspk.diarization.clustering import Counts, best_merger, clustered, fits, groups_of, refined
+from fastspk.diarization.recording import Recording
+from fastspk.embedding.quantised import unit
+from fastspk.frontend.front_end import LEAST_FRAMES
+from fastspk.frontend.spectrum import FRAMES_PER_SECOND
+from fastspk.frontend.speech import Speech
+from fastspk.pipeline.model import Model
+from fastspk.pipeline.stages import ENCODER
+
+
+class Merging(NamedTuple):
+    """Groups of cells that are not surely one voice are compared again, by embeddings of their speech."""
+
+    sure: float  # the likeness of their cells from which they are
+    frames: int  # of each group's speech
+    half_frames: int  # those whose embedding is half noise
+    weight: float  # of the embeddings' cosine, against the likeness of the cells
+    same_voice: float
+
+
+_BY_NETWORK = Merging(0.95, 2400, 200, 0.5, 0.8)
+_BY_ENCODER = Merging(0.95, 600, 100, 0.6, 0.75)
+# In seconds: the pause that ends a turn, and what is added to each end for its breath.
+_PAUSE = 1.2
+_MARGIN = 0.1
+# A stretch is at most so many cells, and is ranked as if it had so many more that fit nobody.
+_STRETCH = 32
+_DOUBT = 4
+
+
+@dataclass(frozen=True)
+class Voices:
+    recording: Recording
+    cells: Cells
+    labels: Integers  # each cell's voice
+
+    @classmethod
+    def find(cls, model: Model, recording: Recording, counts: Counts) -> Voices | None:
+        """None if there is too little speech."""
+        if len(recording.frames) < LEAST_FRAMES:
+            return None
+        cells = cells_of(model, recording)
+        merging = _BY_ENCODER if ENCODER in model.stages.scorers else _BY_NETWORK
+        labels = clustered(cells, counts if counts.most == 1 else Counts(counts.least), merging.sure)
+        return cls(recording, cells, labels)._merged(model, counts, merging)
+
+    def __len__(self) -> int:
+        return int(self.labels.max()) + 1
+
+    def spans(self) -> list[tuple[float, float, int]]:
+        """The (start, end, voice) of each turn, in seconds."""
+        frames, edges = self.recording.frames, self.cells.edges
+        starts, ends = frames[edges[:-1]] / FRAMES_PER_SECOND, (frames[edges[1:] - 1] + 1) / FRAMES_PER_SECOND
+        cuts = np.flatnonzero((np.diff(self.labels) != 0) | (starts[1:] - ends[:-1] >= _PAUSE)) + 1
+        firsts, lasts = np.append(0, cuts), np.append(cuts, len(starts)) - 1
+        # Where their margins would overlap, two turns meet half way.
+        limits = np.concatenate([[0], (ends[cuts - 1] + starts[cuts]) / 2, [self.recording.seconds]])
+        starts, ends = (
+            np.maximum(starts[firsts] - _MARGIN, limits[:-1]),
+            np.minimum(ends[lasts] + _MARGIN, limits[1:]),
+        )
+        return list(
+            zip(starts.round(3).tolist(), ends.round(3).tolist(), self.labels[firsts].tolist(), strict=True)
+        )
+
+    def stretches(self, voice: int, frames: int) -> list[slice]:
+        """The speech frames that are most plainly a voice's, up to so many in all."""
+        chosen: list[slice] = []
+        for own, rows in self._ranked_stretches:
+            if own == voice and (frames >= LEAST_FRAMES or not chosen):
+                chosen.append(slice(rows.start, min(rows.stop, rows.start + frames)))
+                frames -= rows.stop - rows.start
+        return chosen
+
+    def speech(self, frames: int, with_samples: bool) -> list[Speech]:
+        """Up to so many frames of each voice."""
+        return [
+            Speech.joined(
+                [self.recording.speech(rows, with_samples) for rows in self.stretches(voice, frames)]
+            )
+            for voice in range(len(self))
+        ]
+
+    @cached_property
+    def _ranked_stretches(self) -> list[tuple[int, slice]]:
+        """Runs of one voice without a long pause, best first."""
+        edges, labels = self.cells.edges, self.labels
+        cosines = fits(self.cells, labels)
+        own = cosines[np.arange(len(labels)), labels]
+        gaps = np.diff(self.recording.frames)[edges[1:-1] - 1]
+        cuts = np.flatnonzero((np.diff(labels) != 0) | (gaps > 4 * CELL_FRAMES)) + 1
+        runs = [
+            run
+            for first, last in pairwise([0, *cuts, len(labels)])
+            for run in np.array_split(np.arange(first, last), -(-(last - first) // _STRETCH))
+        ]
+        runs.sort(key=lambda run: -own[run].sum() / (len(run) + _DOUBT))
+        return [(int(labels[run[0]]), slice(int(edges[run[0]]), int(edges[run[-1] + 1]))) for run in runs]
+
+    def _merged(self, model: Model, counts: Counts, merging: Merging) -> Voices:
+        if len(self) <= counts.least:
+            return self
+        has_encoder = ENCODER in model.stages.scorers
+        speech = self.speech(merging.frames, has_encoder)
+        frames: Floats = np.array(list(map(len, speech)), float)
+        sums = (
+            model.embedder.embed(speech, [ENCODER]).vectors[ENCODER]
+            if has_encoder
+            else voice_vectors(model, speech)
+        )
+        sums = sums * frames[:, None]
+        groups, labels = groups_of(self.cells, self.labels), self.labels
+        while True:
+            vectors = unit(sums) * np.sqrt(1 + merging.half_frames / frames)[:, None]
+            likeness = merging.weight * vectors @ vectors.T + (1 - merging.weight) * groups.likeness()
+            if (merger := best_merger(likeness, counts, merging.same_voice)) is None:
+                return replace(self, labels=refined(self.cells, labels, counts.least))
+            members = np.eye(merger.max() + 1)[merger].T
+            groups, labels, sums, frames = (
+                groups.merged(merger),
+                merger[labels],
+                members @ sums,
+                members @ frames,
+            )

@@ -1,0 +1,61 @@
+"""The model that a fit or a first enrolment starts from: some options on a background model."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from fastspk.common.forks import loading
+from fastspk.embedding.encoder import Encoder
+from fastspk.embedding.encoder_file import EncoderFile
+from fastspk.pipeline.clips import Clip
+from fastspk.pipeline.model import Model
+from fastspk.pipeline.options import Options
+from fastspk.pipeline.stages import Stages
+from fastspk.pipeline.workers import Workers
+from fastspk.storage.files import Background, load_background, shipped_background
+
+EncoderOption = Encoder | str | os.PathLike[str] | None
+BackgroundOption = Background | str | os.PathLike[str] | None
+
+
+def resolved_encoder(encoder: EncoderOption) -> Encoder | None:
+    return EncoderFile.named(encoder) if isinstance(encoder, str | os.PathLike) else encoder
+
+
+@dataclass(frozen=True)
+class Start:
+    options: Options
+    background: Stages
+    is_shipped: bool
+
+    @classmethod
+    def of(cls, options: Options, background: BackgroundOption) -> Start:
+        if background is None:
+            return cls(options, shipped_background().stages, True)
+        if isinstance(background, str | os.PathLike):
+            background = load_background(background)
+        if not isinstance(background, Background):
+            raise ValueError(f"background must be None, a path or a Background, not {background!r}")
+        return cls(options, background.stages, False)
+
+    def model(
+        self, clips: Sequence[Clip] = (), names: Sequence[str] = (), n_jobs: int | None = None
+    ) -> Model:
+        """With nobody enrolled. Branches that the background lacks are trained on any clips."""
+        options, stages = self.options, self.background
+        if options.needs_guard:
+            stages = stages.guarding(
+                stages.scorers if options.projection == "klda" else stages.scorers_without_projections()
+            )
+        model = Model.empty(options, stages, None if self.is_shipped else self.background)
+        if options.trains_branches and clips:
+            with loading:
+                from fastspk.training.research_options import trained_on_gallery
+            model = trained_on_gallery(model, clips, names, Workers(n_jobs))
+        if options.encoder is not None:
+            with loading:
+                from fastspk.training.encoder_cache import with_encoder_scorer
+            model = with_encoder_scorer(model, options.encoder, self.background)
+        return model
