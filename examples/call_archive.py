@@ -1,7 +1,7 @@
 """Find one person's calls in an archive, on a Dask cluster: python call_archive.py MODEL FOLDER NAME"""
 
 import sys
-from pathlib import Path
+from functools import partial
 
 from distributed import Client
 
@@ -9,12 +9,10 @@ import fastspk
 
 if __name__ == "__main__":
     model, folder, name = sys.argv[1:]
-    calls = sorted(Path(folder).absolute().rglob("*.wav"))
     # Client("tcp://scheduler:8786") would use other machines in place of these two processes.
     with Client(n_workers=2, threads_per_worker=1, dashboard_address=None) as client:
-        matches = fastspk.load(model).identify_many(calls, executor=client.get_executor())
-    for call, match in zip(calls, matches, strict=True):
-        if isinstance(match, fastspk.AudioError):
-            print(match, file=sys.stderr)
-        elif match.speaker == name:
-            print(call)
+        hits = fastspk.load(model).search(
+            name, folder, executor=client.get_executor(), on_error=partial(print, file=sys.stderr)
+        )
+    for call in dict.fromkeys(hit.clip for hit in hits):
+        print(call)

@@ -41,6 +41,7 @@ def folder(recognizer, say, voices, tmp_path, monkeypatch):
         soundfile.write(name, *say(voice))
     soundfile.write("meeting.wav", np.r_[say("bass")[0], say("alto")[0]], 16000)
     Path("trials.txt").write_text("1 Ana/0.wav Ana/1.wav\n0 Ana/0.wav Chen/2.wav\n")
+    Path("whisper.json").write_text(json.dumps({"segments": [{"start": 1, "end": 3, "text": " Good day."}]}))
     recognizer.save("synthetic.fspk")
     return tmp_path
 
@@ -54,17 +55,8 @@ def test_voice_assistant(folder):
     assert run_example("voice_assistant.py", "meeting.wav") == ["Hello, bass", "Hello, alto"]
 
 
-def test_meeting_transcript(folder):
-    words = [
-        {"start": start, "end": start + 0.5, "word": word}
-        for start, word in [(1, "good"), (2, "day"), (6, "hi")]
-    ]
-    (folder / "words.json").write_text(json.dumps(words))
-    assert run_example("meeting_transcript.py", "meeting.wav", "words.json") == ["bass: good day", "alto: hi"]
-
-
 def test_call_archive(folder):
-    assert run_example("call_archive.py", "held-out", "bass") == [str(folder / "held-out" / "Chen" / "1.wav")]
+    assert run_example("call_archive.py", "held-out", "bass") == [str(Path("held-out/Chen/1.wav"))]
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -23,6 +22,10 @@ _REACH = 12
 # Frames without speech that count as a pause, across which no window reaches.
 _PAUSE = 15
 _AT_ONCE = 256
+# Cells this far apart share no frame, and mostly their speaker.
+_LAG = 3
+# How strongly their differences are whitened, and the cells from which that has half its effect.
+_WHITENING, _PRIOR_CELLS = 0.6, 1000
 
 
 class Cells(NamedTuple):
@@ -41,14 +44,23 @@ def cells_of(model: Model, recording: Recording) -> Cells:
         for start, stop in pairwise(first + (last - first) * cell // count for cell in range(count + 1)):
             starts.append(start)
             windows.append(slice(max(start - _REACH, first), min(stop + _REACH, last)))
-    vectors = [
-        voice_vectors(model, [Speech(recording.power(rows)) for rows in block])
-        for block in blocks(windows, _AT_ONCE)
-    ]
-    return Cells(np.array([*starts, size]), follows_pause[starts], np.concatenate(vectors))
-
-
-def voice_vectors(model: Model, speech: Sequence[Speech]) -> Floats:
-    """By the network alone, since the mixtures would tell a person's two places in a room apart."""
+    # By the network alone, since the mixtures would tell a person's two places in a room apart.
     names = [NETWORK] if NETWORK in model.stages.branches else model.stages.scorers[NARROW].branch_names
-    return unit(np.hstack(list(model.embedder.embed(speech, names).vectors.values())))
+    parts = []
+    for block in blocks(windows, _AT_ONCE):
+        embeddings = model.embedder.embed([Speech(recording.power(rows)) for rows in block], names)
+        parts.append(unit(np.hstack(list(embeddings.vectors.values()))))
+    return Cells(
+        np.array([*starts, size]),
+        follows_pause[starts],
+        _whitened(np.concatenate(parts), follows_pause[starts]),
+    )
+
+
+def _whitened(vectors: Floats, follows_pause: Mask) -> Floats:
+    """With what changes within a second or so, as words and intonation do, played down."""
+    runs = follows_pause.cumsum()
+    changes = (vectors[_LAG:] - vectors[:-_LAG])[runs[_LAG:] == runs[:-_LAG]]
+    strength = _WHITENING * vectors.shape[1] / 2 / (len(changes) + _PRIOR_CELLS)
+    variances, axes = np.linalg.eigh(strength * changes.T @ changes)
+    return unit(vectors @ (axes / np.sqrt(1 + variances)))

@@ -22,12 +22,12 @@ _CELLS_A_GROUP = 20
 _GROUPS, _MOST_GROUPS = 24, 60
 _CELLS_A_FURTHER_GROUP = 400
 # What a change of speaker costs, in cosines, within speech and after a pause.
-_CHANGE, _CHANGE_IN_PAUSE = 0.35, 0.14
+_CHANGE, _CHANGE_IN_PAUSE = 0.25, 0.1
 # A group's mean cosine within itself is drawn to the usual one with the weight of so many pairs.
 _USUAL_COSINE, _PRIOR_PAIRS = 0.1, 2
 _LEAST_COSINE = 0.02
 # Small groups differ by chance, which is allowed for with this weight.
-_CHANCE = 1.0
+_CHANCE = 5.0
 
 
 class Counts(NamedTuple):
@@ -53,7 +53,7 @@ class Groups(NamedTuple):
         """The cosines that the groups' centres would have without noise, so about 1 for one voice."""
         coherence = self.coherence()
         centres = self.cosines / np.maximum(self.pairs, 1) / np.sqrt(np.outer(coherence, coherence))
-        return centres + _CHANCE * np.sqrt(np.add.outer(1 / self.sizes, 1 / self.sizes))
+        return centres + _CHANCE * np.add.outer(1 / self.sizes, 1 / self.sizes)
 
     def merged(self, labels: Integers) -> Groups:
         members = np.eye(labels.max() + 1)[labels]

@@ -5,12 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 
 from fastspk.common.types import Floats, Integers
-from fastspk.diarization.cells import CELL_FRAMES, Cells, cells_of, voice_vectors
+from fastspk.diarization.cells import CELL_FRAMES, Cells, cells_of
 from fastspk.diarization.clustering import Counts, best_merger, clustered, fits, groups_of, refined
 from fastspk.diarization.recording import Recording
 from fastspk.embedding.quantised import unit
@@ -20,19 +19,14 @@ from fastspk.frontend.speech import Speech
 from fastspk.pipeline.model import Model
 from fastspk.pipeline.stages import ENCODER
 
-
-class Merging(NamedTuple):
-    """Groups of cells that are not surely one voice are compared again, by embeddings of their speech."""
-
-    sure: float  # the likeness of their cells from which they are
-    frames: int  # of each group's speech
-    half_frames: int  # those whose embedding is half noise
-    weight: float  # of the embeddings' cosine, against the likeness of the cells
-    same_voice: float
-
-
-_BY_NETWORK = Merging(0.95, 2400, 200, 0.5, 0.8)
-_BY_ENCODER = Merging(0.95, 600, 100, 0.6, 0.75)
+# The likeness from which two groups are one voice. It is higher if an encoder will look at them again.
+_SAME_VOICE = 0.8
+_SURELY_SAME_VOICE = 0.95
+# The encoder hears so many frames of each group. Its embedding of the second number is half noise.
+_ENCODED_FRAMES, _HALF_FRAMES = 1000, 100
+# Its cosine's share against the likeness, and what the two must reach.
+_ENCODER_WEIGHT = 0.6
+_SAME_TO_BOTH = 0.8
 # In seconds: the pause that ends a turn, and what is added to each end for its breath.
 _PAUSE = 1.2
 _MARGIN = 0.1
@@ -53,9 +47,10 @@ class Voices:
         if len(recording.frames) < LEAST_FRAMES:
             return None
         cells = cells_of(model, recording)
-        merging = _BY_ENCODER if ENCODER in model.stages.scorers else _BY_NETWORK
-        labels = clustered(cells, counts if counts.most == 1 else Counts(counts.least), merging.sure)
-        return cls(recording, cells, labels)._merged(model, counts, merging)
+        if ENCODER not in model.stages.scorers or counts.most == 1:
+            return cls(recording, cells, clustered(cells, counts, _SAME_VOICE))
+        labels = clustered(cells, Counts(counts.least), _SURELY_SAME_VOICE)
+        return cls(recording, cells, labels)._merged_by_encoder(model, counts)
 
     def __len__(self) -> int:
         return int(self.labels.max()) + 1
@@ -110,23 +105,17 @@ class Voices:
         runs.sort(key=lambda run: -own[run].sum() / (len(run) + _DOUBT))
         return [(int(labels[run[0]]), slice(int(edges[run[0]]), int(edges[run[-1] + 1]))) for run in runs]
 
-    def _merged(self, model: Model, counts: Counts, merging: Merging) -> Voices:
+    def _merged_by_encoder(self, model: Model, counts: Counts) -> Voices:
         if len(self) <= counts.least:
             return self
-        has_encoder = ENCODER in model.stages.scorers
-        speech = self.speech(merging.frames, has_encoder)
+        speech = self.speech(_ENCODED_FRAMES, with_samples=True)
         frames: Floats = np.array(list(map(len, speech)), float)
-        sums = (
-            model.embedder.embed(speech, [ENCODER]).vectors[ENCODER]
-            if has_encoder
-            else voice_vectors(model, speech)
-        )
-        sums = sums * frames[:, None]
+        sums = frames[:, None] * model.embedder.embed(speech, [ENCODER]).vectors[ENCODER]
         groups, labels = groups_of(self.cells, self.labels), self.labels
         while True:
-            vectors = unit(sums) * np.sqrt(1 + merging.half_frames / frames)[:, None]
-            likeness = merging.weight * vectors @ vectors.T + (1 - merging.weight) * groups.likeness()
-            if (merger := best_merger(likeness, counts, merging.same_voice)) is None:
+            vectors = unit(sums) * np.sqrt(1 + _HALF_FRAMES / frames)[:, None]
+            likeness = _ENCODER_WEIGHT * vectors @ vectors.T + (1 - _ENCODER_WEIGHT) * groups.likeness()
+            if (merger := best_merger(likeness, counts, _SAME_TO_BOTH)) is None:
                 return replace(self, labels=refined(self.cells, labels, counts.least))
             members = np.eye(merger.max() + 1)[merger].T
             groups, labels, sums, frames = (

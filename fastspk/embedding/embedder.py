@@ -12,7 +12,9 @@ import numpy as np
 from fastspk.common.batching import batched, spans
 from fastspk.common.types import Floats
 from fastspk.embedding.branch import Branch
+from fastspk.embedding.encoder import OutsideEncoder
 from fastspk.embedding.supervector import Supervector
+from fastspk.frontend.bandwidth import NARROW, bandwidth_of
 from fastspk.frontend.features import Features
 from fastspk.frontend.front_end import FrontEnd
 from fastspk.frontend.speech import Speech
@@ -31,6 +33,7 @@ class Embeddings(NamedTuple):
     contrasts: dict[str, Floats]  # in the branch's bands, as in `Features`
     frames: dict[str, Stacked]  # only for a classifier that scores frames
     seconds: Floats
+    narrowness: Floats  # 1 for a narrow-band clip and else 0, if an encoder is among the branches
 
 
 @dataclass(frozen=True)
@@ -51,7 +54,11 @@ class Embedder:
         """Through the named branches. The frames of those in `framed` are kept too."""
         cut = [clip.segments(_POOLED_FRAMES) for clip in clips]
         owned = spans(map(len, cut))
-        embeddings = Embeddings({}, {}, {}, np.array([clip.seconds for clip in clips]))
+        has_encoder = any(isinstance(self.branches[name].pooler, OutsideEncoder) for name in names)
+        narrowness = [has_encoder and bandwidth_of(clip.power) == NARROW for clip in clips]
+        embeddings = Embeddings(
+            {}, {}, {}, np.array([clip.seconds for clip in clips]), np.array(narrowness, np.float32)
+        )
         for bands, group in self._by_bands(names):
             contrasts = []
             pooled: dict[str, list[Floats]] = {name: [] for name in group}

@@ -18,7 +18,7 @@ from fastspk.frontend.speech_check import SpeechCheck
 _LEAST_SPEAKING = 10
 LEAST_FRAMES = 40
 # Sure speech has this mean log-odds over so many frames, and vouches for the frames within its reach.
-_SURE, _SURE_FRAMES, _SURE_REACH = 1.2, 30, 50
+_SURE, _SURE_FRAMES, _SURE_REACH = 2.0, 30, 80
 
 
 @dataclass(frozen=True)
@@ -93,8 +93,9 @@ class FrontEnd:
         near = widened(speaking, self.margin)
         kept = near.nonzero()[0]
         if speech.samples is not None:
-            hops, rest = np.split(speech.samples, [len(speech) * HOP])
-            samples = np.append(hops.reshape(-1, HOP)[near], rest)
+            edges = np.flatnonzero(np.diff(near, prepend=False, append=False)).reshape(-1, 2) * HOP
+            runs = [speech.samples[start:stop] for start, stop in edges.tolist()]
+            samples = np.concatenate([*runs, speech.samples[len(speech) * HOP :]])
             return Speech(self.spectrogram(samples, backend), samples)
         # One long segment needs no copy. A view of a short one would keep all the silence in memory.
         if 2 * len(kept) > len(speech) and kept[-1] - kept[0] < len(kept):

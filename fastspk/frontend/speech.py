@@ -9,9 +9,6 @@ import numpy as np
 from fastspk.common.types import Floats
 from fastspk.frontend.spectrum import FRAMES_PER_SECOND, HOP, WINDOW
 
-# An excerpt is made of stretches of about this many frames.
-_STRETCH = 300
-
 
 @dataclass(frozen=True)
 class Speech:
@@ -37,18 +34,6 @@ class Speech:
         size = len(self)
         count = max(round(size / frames), 1)
         return [self.cut(size * part // count, size * (part + 1) // count) for part in range(count)]
-
-    def excerpt(self, frames: int) -> Speech:
-        """At most so many frames: the loudest stretch of each of some equal parts."""
-        if len(self) <= frames:
-            return self
-        parts = self.segments(len(self) // max(frames // _STRETCH, 1))
-        return Speech.joined([part._loudest(frames // len(parts)) for part in parts])
-
-    def _loudest(self, frames: int) -> Speech:
-        so_far = np.append(0, np.cumsum(self.power.sum(axis=1) ** 0.25, dtype=float))
-        start = int((so_far[frames:] - so_far[:-frames]).argmax())
-        return self.cut(start, start + frames)
 
     @classmethod
     def joined(cls, parts: list[Speech]) -> Speech:

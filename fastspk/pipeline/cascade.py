@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from fastspk.common.types import Mask
+from fastspk.common.types import Floats, Mask
 from fastspk.frontend.speech import Speech
 from fastspk.pipeline.model import Model
 from fastspk.pipeline.stages import ENCODER
@@ -16,11 +16,11 @@ from fastspk.pipeline.trials import Scores, embed_trials, score_trials
 # For each clip, whether its scores against the candidates settle the question.
 IsSure: TypeAlias = Callable[[Scores], Mask]
 
-# In log-likelihood ratios: the best speaker's lead over the next, which settles the ranking,
-_LEAD = 3.0
-# how far past its threshold a score settles a name, and the score under which it settles a refusal.
-_CLEARANCE = 0.0
-_UNLIKE = -7.0
+# In log-likelihood ratios: the best speaker's lead over the next that settles the ranking, the lead that
+# will do beside a score over its threshold, and the score under which a refusal is settled.
+_LEAD = 7.0
+_NAMED_LEAD = 1.5
+_UNLIKE = -6.0
 
 
 def always(scores: Scores) -> Mask:
@@ -31,18 +31,21 @@ def never(scores: Scores) -> Mask:
     return ~always(scores)
 
 
-def sure_of_ranking(scores: Scores) -> Mask:
+def _leads(scores: Scores) -> Floats:
     if scores.ratios.shape[1] == 1:
-        return always(scores)
+        return np.full(len(scores.ratios), np.inf)
     second, first = np.partition(scores.ratios, -2, axis=1)[:, -2:].T
-    return first - second >= _LEAD
+    return first - second
+
+
+def sure_of_ranking(scores: Scores) -> Mask:
+    return _leads(scores) >= _LEAD
 
 
 def sure_of_decision(scores: Scores) -> Mask:
     best = np.arange(len(scores.ratios)), scores.ratios.argmax(axis=1)
-    is_named = scores.ratios[best] >= scores.thresholds[best] + _CLEARANCE
-    is_refused = scores.ratios[best] < np.minimum(scores.thresholds[best], _UNLIKE)
-    return (is_named & sure_of_ranking(scores)) | is_refused
+    ratios, thresholds = scores.ratios[best], scores.thresholds[best]
+    return np.where(ratios >= thresholds, _leads(scores) >= _NAMED_LEAD, ratios < _UNLIKE)
 
 
 def sure_of_claim(model: Model) -> IsSure:
@@ -61,7 +64,7 @@ def score_speech(
     scorer = model.stages.scorers.get(ENCODER)
     if scorer is None or scorer.excerpts is None or is_sure is never:
         return scored(model, speech)
-    speech = [clip.excerpt(scorer.excerpts.most) for clip in speech]
+    speech = list(map(scorer.excerpts.shortened, speech))
     scores = scored(model.built_in, speech)
     candidates = scores if among is None else Scores(*(each[:, among] for each in scores))
     if len(doubted := np.flatnonzero(~is_sure(candidates))):

@@ -128,9 +128,7 @@ def contributions_of(model: Model, clips: Sequence[Speech]) -> list[dict[str, Co
 
 def _contributions(model: Model, name: str, clips: Sequence[Speech]) -> list[Contribution]:
     scorer = model.stages.scorers[name]
-    excerpts = (
-        clip.excerpt(scorer.excerpts.enrolled(len(clip))) if scorer.excerpts else clip for clip in clips
-    )
+    excerpts = map(scorer.excerpts.enrolled, clips) if scorer.excerpts else clips
     cut = [excerpt.segments(scorer.segment_frames) for excerpt in excerpts]
     versions = chain(*(_with_copies(model, scorer, clip, own) for clip, own in zip(clips, cut, strict=True)))
     parts = [_embedded(model, name, batch) for batch in batched(versions, _SEGMENTS_AT_ONCE)]

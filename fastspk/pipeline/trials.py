@@ -49,8 +49,8 @@ def scorers_for(model: Model, bandwidth: str) -> list[str]:
 def embed_for(model: Model, speech: Sequence[Speech], scorers: Sequence[str]) -> Embeddings:
     """Through every branch that the named scorers need."""
     chosen = [model.stages.scorers[name] for name in scorers]
-    if most := min((scorer.excerpts.most for scorer in chosen if scorer.excerpts), default=0):
-        speech = [clip.excerpt(most) for clip in speech]
+    for excerpts in {scorer.excerpts for scorer in chosen if scorer.excerpts}:
+        speech = list(map(excerpts.read, speech))
     branches = [name for scorer in chosen for name in scorer.branch_names]
     return model.embedder.embed(
         speech, branches, [name for scorer in chosen for name in scorer.framed_branches]

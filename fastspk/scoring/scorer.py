@@ -10,6 +10,7 @@ import numpy as np
 from fastspk.common.types import Floats
 from fastspk.embedding.embedder import Embeddings
 from fastspk.embedding.quantised import Quantised, unit
+from fastspk.frontend.excerpts import Excerpts
 from fastspk.scoring.adaptation import Adaptation
 from fastspk.scoring.calibration import Calibration, Conditions
 from fastspk.scoring.classifiers import Classifier, Evidence, SpeakerMixtures
@@ -25,18 +26,6 @@ class Weight(NamedTuple):
 
     clean: float
     noisy: float
-
-
-class Excerpts(NamedTuple):
-    """How many of a clip's frames a slow scorer reads."""
-
-    most: int = 1200
-    # Of a clip to enrol, it reads so many and this share of the rest.
-    whole: int = 300
-    share: float = 0.5
-
-    def enrolled(self, frames: int) -> int:
-        return min(self.whole + round(self.share * max(frames - self.whole, 0)), self.most)
 
 
 @dataclass(frozen=True)
@@ -60,6 +49,8 @@ class Scorer:
     steady_dimensions: int = 0
     # Whether the cohort standardises the cosines. If not, it bears on the thresholds alone.
     standardises: bool = True
+    # Noise and echoes do little to a large model, but a narrow band makes all voices alike to it.
+    murk_is_narrowness: bool = False
     excerpts: Excerpts | None = None  # None reads all the speech
 
     @property
@@ -81,7 +72,8 @@ class Scorer:
         return np.interp(contrasts, (self.noisy_contrast, self.clean_contrast), (0, 1)).astype(np.float32)
 
     def murk(self, embeddings: Embeddings) -> Floats:
-        return 1 - self.clarity(embeddings)
+        """From 0 to 1, how far each clip's channel hides its voice from this scorer."""
+        return embeddings.narrowness if self.murk_is_narrowness else 1 - self.clarity(embeddings)
 
     def join(self, embeddings: Embeddings) -> Floats:
         """(clips, dimensions) of length 1: the branches side by side, weighted for each clip's clarity."""

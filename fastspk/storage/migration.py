@@ -129,6 +129,7 @@ def _stages(bands: Tree) -> Tree:
             "guard": None,
             "steady_dimensions": 0,
             "standardises": True,
+            "murk_is_narrowness": False,
             "excerpts": None,
             "space": _space(bands[band]["space"]),
             "calibration": _calibration(bands[band]["calibration"]),

@@ -19,6 +19,7 @@ from fastspk.embedding.frame_maps import KernelMap, LinearMap
 from fastspk.embedding.quantised import Quantised
 from fastspk.embedding.supervector import FrameTransform, Mixture, Supervector
 from fastspk.embedding.time_delay import DenseLayer, TimeDelayNetwork
+from fastspk.frontend.excerpts import Excerpts
 from fastspk.frontend.front_end import LEAST_FRAMES, FrontEnd
 from fastspk.frontend.packed_network import Network
 from fastspk.frontend.speech_check import SpeechCheck
@@ -29,7 +30,7 @@ from fastspk.scoring.adaptation import Adaptation
 from fastspk.scoring.calibration import Calibration
 from fastspk.scoring.classifiers import LinearClassifier, Shortlist, SpeakerMixtures
 from fastspk.scoring.gallery import Gallery
-from fastspk.scoring.scorer import Excerpts, Scorer, Weight
+from fastspk.scoring.scorer import Scorer, Weight
 from fastspk.scoring.space import Space, Whitening
 from fastspk.scoring.voiceprints import Voiceprints
 from fastspk.storage.fields import Array, ByName, ListOf, Malformed, Maybe, OneOf, Record, Scalar, Sizes
@@ -209,7 +210,8 @@ SCORER = Record(
     guard=Maybe(TEXT),
     steady_dimensions=INDEX,
     standardises=FLAG,
-    excerpts=Maybe(Record(Excerpts, most=FRAMES, whole=FRAMES, share=SHARE)),
+    murk_is_narrowness=FLAG,
+    excerpts=Maybe(Record(Excerpts, most=FRAMES, whole=FRAMES, share=SHARE, quiet=SHARE, margin=INDEX)),
     space=Record(
         Space,
         centre=floats("dimensions"),

@@ -39,7 +39,7 @@ _USUAL_RATE = 0.01
 class Transfer(NamedTuple):
     """How a tail of simulated trials carries over to real ones. These were chosen on real speech."""
 
-    # The share of each term that is kept. The simulated channels that set them are worse than real ones.
+    # The factor on each term, since real channels are not the simulated ones that set them.
     trust: float
     # The share of the scale that is kept, since it takes in the differences between worlds.
     spread: float
@@ -54,10 +54,10 @@ class Transfer(NamedTuple):
 
 # By the scorer's name, and whether it is adapted to the gallery.
 TRANSFERS = {
-    (WIDE, False): Transfer(0.5, 0.5, 1.6, 14, 0.9, 0),
-    (NARROW, False): Transfer(0.5, 0.5, 1.0, 14, 0.9, 0),
-    (WIDE, True): Transfer(1.0, 1.1, 1.9, 5, 0.3, 0.0),
-    (NARROW, True): Transfer(1.0, 1.0, 2.3, 5, 0.3, 0.0),
+    (WIDE, False): Transfer(0.9, 0.8, 2.8, 13, 1.2, 5.1),
+    (NARROW, False): Transfer(0.9, 0.7, 1.8, 8, 0.8, 6.1),
+    (WIDE, True): Transfer(2, 1, -0.0, 8, 1.6, -1.1),
+    (NARROW, True): Transfer(1.7, 1, 0.7, 5, 0.8, 0.1),
 }
 
 

@@ -16,11 +16,12 @@ from fastspk.embedding.encoder import Encoder, OutsideEncoder
 from fastspk.embedding.quantised import Quantised
 from fastspk.estimators.scatter import Scatter
 from fastspk.frontend.bandwidth import NARROW
+from fastspk.frontend.excerpts import Excerpts
 from fastspk.frontend.spectrum import BANDS, spectrogram
 from fastspk.frontend.speech import Speech
 from fastspk.pipeline.recalibrate import LabelledTrials
 from fastspk.pipeline.stages import ENCODER, Stages
-from fastspk.scoring.scorer import Excerpts, Scorer, Weight
+from fastspk.scoring.scorer import Scorer, Weight
 from fastspk.scoring.space import Space
 from fastspk.scoring.voiceprints import Totals
 from fastspk.training.calibration_fit import Transfer, fitted_calibration
@@ -36,12 +37,12 @@ _UNTOUCHED = 0.2
 _MICROPHONE_DB = 4
 _SOUNDS = 12
 # The built-in branches' weight beside the encoder's 1.
-_BUILT_IN = 0.3
+_BUILT_IN = 0.2
 # How strongly the covariances between and within channels are whitened, and in how many directions.
 _BETWEEN, _WITHIN = 0.3, 0.0
 _RANK = 64
 _NEAREST_SHARE = 0.15
-_TRANSFER = Transfer(0.5, 0.7, 1.0, 0, 0.9, 0)
+_TRANSFER = Transfer(1.1, 0.8, 1.7, 0, 0.8, 1.7)
 
 
 class Labels(NamedTuple):
@@ -73,6 +74,7 @@ def encoder_stages(encoder: Encoder, background: Stages) -> Stages:
         copy_share=0.0,
         steady_dimensions=0,
         standardises=False,
+        murk_is_narrowness=True,
         excerpts=Excerpts(),
     )
     stages = background.with_scorers({ENCODER: scorer}, {ENCODER: branch})
@@ -94,7 +96,7 @@ def _degraded_voices() -> tuple[list[Speech], Labels]:
         start, stop = (int(share * size) for share in _PARTS[part])
         for person in people:
             samples = channel.apply(voices[person, start:stop], rng)
-            segments.append(Speech(spectrogram(samples), samples))
+            segments.append(Excerpts().read(Speech(spectrogram(samples), samples)))
             labels.append((person, label, part))
     return segments, Labels(*np.transpose(labels))
 
@@ -120,6 +122,8 @@ def _fitted(scorer: Scorer, embeddings: Embeddings, labels: Labels) -> Scorer:
         totals = Totals(seconds, joined * seconds[:, None], probes.murk * seconds, joined[:, :0])
         scores, conditions = half.compare(probes, half.voiceprints(totals, _BACKEND), _BACKEND)
         conditions = {name: np.broadcast_to(each, scores.shape) for name, each in conditions.items()}
+        # All the targets are of one length, so they say nothing of how the ratios depend on it.
+        conditions["length"] = np.zeros_like(scores)
         trials.append(LabelledTrials(scores, is_target, conditions).only((is_target | is_impostor) & tried))
     return replace(
         scorer,
