@@ -24,8 +24,9 @@ _PAUSE = 15
 _AT_ONCE = 256
 # Cells this far apart share no frame, and mostly their speaker.
 _LAG = 3
-# How strongly their differences are whitened, and the cells from which that has half its effect.
-_WHITENING, _PRIOR_CELLS = 0.6, 1000
+# How strongly their differences are whitened, and the cells from which that has half its effect. In less
+# speech it would take away what parts two people who take short turns.
+_WHITENING, _PRIOR_CELLS = 0.3, 350
 
 
 class Cells(NamedTuple):
@@ -61,6 +62,6 @@ def _whitened(vectors: Floats, follows_pause: Mask) -> Floats:
     """With what changes within a second or so, as words and intonation do, played down."""
     runs = follows_pause.cumsum()
     changes = (vectors[_LAG:] - vectors[:-_LAG])[runs[_LAG:] == runs[:-_LAG]]
-    strength = _WHITENING * vectors.shape[1] / 2 / (len(changes) + _PRIOR_CELLS)
+    strength = _WHITENING * vectors.shape[1] / 2 * len(changes) / (len(changes) ** 2 + _PRIOR_CELLS**2)
     variances, axes = np.linalg.eigh(strength * changes.T @ changes)
     return unit(vectors @ (axes / np.sqrt(1 + variances)))

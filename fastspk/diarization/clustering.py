@@ -5,6 +5,7 @@ Neighbouring cells overlap and are alike whoever speaks, so their cosines are le
 
 from __future__ import annotations
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -15,14 +16,14 @@ from fastspk.diarization.cells import Cells
 from fastspk.embedding.quantised import unit
 
 # The linkage reads pieces of so many cells, and of a long recording only so many pieces.
-_PIECE = 4
+_PIECE = 3
 _MOST_PIECES = 2000
 # It makes a group for so many cells, up to a number that grows slowly with the length.
-_CELLS_A_GROUP = 20
+_CELLS_A_GROUP = 10
 _GROUPS, _MOST_GROUPS = 24, 60
 _CELLS_A_FURTHER_GROUP = 400
 # What a change of speaker costs, in cosines, within speech and after a pause.
-_CHANGE, _CHANGE_IN_PAUSE = 0.25, 0.1
+_CHANGE, _CHANGE_IN_PAUSE = 0.25, 0.04
 # A group's mean cosine within itself is drawn to the usual one with the weight of so many pairs.
 _USUAL_COSINE, _PRIOR_PAIRS = 0.1, 2
 _LEAST_COSINE = 0.02
@@ -64,7 +65,7 @@ class Groups(NamedTuple):
 
 def clustered(cells: Cells, counts: Counts, same_voice: float) -> Integers:
     """Each cell's group. Two whose likeness reaches `same_voice` are merged."""
-    labels = _first_groups(cells.vectors, counts.least)
+    labels = _first_groups(cells, counts.least)
     while True:
         labels = refined(cells, labels, counts.least)
         groups = groups_of(cells, labels)
@@ -112,25 +113,29 @@ def best_path(gains: Floats, costs: Floats) -> Integers:
     """By Viterbi, the column of each row that gains the most, if a change before a row has its cost."""
     behind = np.empty_like(gains)
     so_far = np.zeros_like(gains[0])
-    for row, gain, cost in zip(behind, gains, costs.tolist(), strict=True):
-        np.maximum(so_far, -cost, out=row)
-        row += gain
-        row -= row.max()
-        so_far = row
-    leaders = behind.argmax(axis=1).tolist()
+    leaders = []
+    for row, gain, least in zip(behind, gains, (-costs).astype(gains.dtype), strict=True):
+        np.add(np.maximum(so_far, least), gain, row)
+        leaders.append(row.argmax())
+        so_far = np.subtract(row, row[leaders[-1]], row)
     path = [leaders[-1]]
     for row in range(len(gains) - 2, -1, -1):
         path.append(path[-1] if behind[row, path[-1]] >= -costs[row + 1] else leaders[row])
     return np.array(path[::-1])
 
 
-def _first_groups(vectors: Floats, least: int) -> Integers:
+def _first_groups(cells: Cells, least: int) -> Integers:
     with loading:
         from scipy.cluster import hierarchy
 
-    size = len(vectors)
+    size = len(cells.vectors)
     piece = _PIECE if size >= 2 * _PIECE * least else 1
-    pieces = unit(np.add.reduceat(vectors, np.arange(0, size, piece)))
+    # No piece spans a pause, where the speaker may well change.
+    runs = pairwise([*np.flatnonzero(cells.follows_pause).tolist(), size])
+    starts = [
+        start for first, last in runs for start in range(first, max(last - piece // 2, first + 1), piece)
+    ]
+    pieces = unit(np.add.reduceat(cells.vectors, starts))
     sample = pieces[:: -(-len(pieces) // _MOST_PIECES)]
     if len(sample) == 1:
         return np.zeros(size, int)
@@ -144,7 +149,7 @@ def _first_groups(vectors: Floats, least: int) -> Integers:
         labels = (pieces @ unit(np.eye(labels.max() + 1, dtype=np.float32)[labels].T @ sample).T).argmax(
             axis=1
         )
-    return np.unique(labels, return_inverse=True)[1].repeat(piece)[:size]
+    return np.unique(labels, return_inverse=True)[1].repeat(np.diff(starts, append=size))
 
 
 def _sums(cells: Cells, labels: Integers) -> tuple[Groups, Floats, Floats]:

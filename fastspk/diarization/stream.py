@@ -30,9 +30,8 @@ _PAUSE = 6
 _MARGIN = 0.2
 # `current` goes by the last 1.5 s, so a new voice shows in its name before it shows as a cut.
 _RECENT = 6
-# A missed name costs a timeline as much as a wrong one, so it names strangers this many times as often as
-# `identify` does.
-_LENIENCE = 10
+# A missed name costs a timeline as much as a wrong one, so its rate is this many times that of `identify`.
+_LENIENCE = 3
 # Steps that are embedded together, if that many have arrived.
 _STEPS_AT_ONCE = 48
 

@@ -42,7 +42,7 @@ _BUILT_IN = 0.2
 _BETWEEN, _WITHIN = 0.3, 0.0
 _RANK = 64
 _NEAREST_SHARE = 0.15
-_TRANSFER = Transfer(1.1, 0.8, 1.7, 0, 0.8, 1.7)
+_TRANSFER = Transfer(1.1, 1.1, 2.0, 0, 0.9, 1.7)
 
 
 class Labels(NamedTuple):
