@@ -227,7 +227,7 @@ class Recognizer(Estimator):
             ['Ana', 'Chen']
         """
         with swapping:
-            model = self._changeable(self._stored(), "remove")
+            model = self._changeable(self._stored(self._model), "remove")
             self._model = model.with_gallery(model.gallery.without(name))
         return self
 
@@ -243,7 +243,7 @@ class Recognizer(Estimator):
             ['Ana', 'Chen', 'Devi']
         """
         with swapping:
-            model = self._stored()
+            model = self._stored(self._model)
             self._model = model.with_gallery(model.gallery.renamed(old, new))
         return self
 
@@ -259,7 +259,7 @@ class Recognizer(Estimator):
             ['Ana', 'Chen', 'Dev']
         """
         with swapping:
-            self._model = merged(self._changeable(self._stored(), "merge"), name, into)
+            self._model = merged(self._changeable(self._stored(self._model), "merge"), name, into)
         return self
 
     def duplicates(self) -> list[Duplicate]:
@@ -272,7 +272,7 @@ class Recognizer(Estimator):
             >>> [pair[:2] for pair in recognizer.enroll("Anna", "call.flac").duplicates()]
             [('Ana', 'Anna')]
         """
-        model = self._stored()
+        model = self._stored(self._model)
         return duplicates(model, model.gallery, self._rate())
 
     def calibrate(
@@ -577,7 +577,7 @@ class Recognizer(Estimator):
             >>> recognizer.save("office.fspk")
         """
         files.save_recognizer(
-            path, self._stored() if self._model else self._trained(), self._rate(), overwrite
+            path, self._stored(self._model) if self._model else self._trained(), self._rate(), overwrite
         )
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -615,26 +615,25 @@ class Recognizer(Estimator):
         start = Start.of(self._options(), self.background).model(clips, names, self.n_jobs)
         return fit(start, clips, names, workers, on_error)
 
-    def _stored(self) -> Model:
-        """For jobs that read no audio, and so need no encoder."""
-        return self._model or self._empty_model()
-
     def _identifier(
         self, among: Iterable[str] | None, is_sure: IsSure
     ) -> Callable[[Sequence[Clip]], list[Match | AudioError]]:
         model = self._enrolled()
         return partial(identify, model, self._rate(), model.gallery.among(among), is_sure)
 
-    def _current(self, model: Model | None) -> Model:
+    def _stored(self, model: Model | None) -> Model:
         """The model with today's channel, or an empty one if there is none yet."""
         if model is None:
             return self._empty_model()
-        if isinstance(model.options.encoder, EncoderFile):
-            # It may not be asked until much later, but its absence should show at once.
-            model.options.encoder.path()
         if model.options.channel == self.channel:
             return model
         return replace(model, options=replace(model.options, channel=self.channel))
+
+    def _current(self, model: Model | None) -> Model:
+        """As `_stored`, for a job that reads audio. Its encoder may be asked late, but must be there now."""
+        if model and isinstance(model.options.encoder, EncoderFile):
+            model.options.encoder.path()
+        return self._stored(model)
 
     def _trained(self) -> Model:
         model = self._current(self._model)

@@ -27,8 +27,13 @@ _CHANGE, _CHANGE_IN_PAUSE = 0.25, 0.04
 # A group's mean cosine within itself is drawn to the usual one with the weight of so many pairs.
 _USUAL_COSINE, _PRIOR_PAIRS = 0.1, 2
 _LEAST_COSINE = 0.02
-# Small groups differ by chance, which is allowed for with this weight.
-_CHANCE = 5.0
+# Small groups differ by chance, which is allowed for with this weight. Past the most, only groups of a
+# second or two get more, so that two people with a sentence each stay apart.
+_CHANCE, _MOST_CHANCE, _CHANCE_OF_TINY = 5.0, 0.3, 30.0
+# Two people's cells, smoothed over so many, lie about this many standard deviations apart or more.
+_SMOOTHED, _SEPARATE = 4, 4.3
+# The likeness that each deviation less adds, and the most that is added or taken.
+_BLUR, _MOST_BLUR = 0.12, 0.05
 
 
 class Counts(NamedTuple):
@@ -54,7 +59,8 @@ class Groups(NamedTuple):
         """The cosines that the groups' centres would have without noise, so about 1 for one voice."""
         coherence = self.coherence()
         centres = self.cosines / np.maximum(self.pairs, 1) / np.sqrt(np.outer(coherence, coherence))
-        return centres + _CHANCE * np.add.outer(1 / self.sizes, 1 / self.sizes)
+        smallness = np.add.outer(1 / self.sizes, 1 / self.sizes)
+        return centres + np.minimum(_CHANCE * smallness, _MOST_CHANCE) + _CHANCE_OF_TINY * smallness**3
 
     def merged(self, labels: Integers) -> Groups:
         members = np.eye(labels.max() + 1)[labels]
@@ -72,11 +78,28 @@ def clustered(cells: Cells, counts: Counts, same_voice: float) -> Integers:
         before = len(groups.sizes)
         # Cells get to move again once a third of the groups are gone.
         for _ in range(max(before // 3, 1)):
-            if (merger := best_merger(groups.likeness(), counts, same_voice)) is None:
+            merger = best_merger(groups.likeness(), Counts(counts.least), same_voice + _MOST_BLUR)
+            if merger is None:
                 break
             groups, labels = groups.merged(merger), merger[labels]
         if len(groups.sizes) == before:
-            return refined(cells, labels, counts.least)
+            merger = best_merger(groups.likeness() + _blur(cells, labels), counts, same_voice)
+            if merger is None:
+                return labels
+            labels = merger[labels]
+
+
+def _blur(cells: Cells, labels: Integers) -> Floats:
+    """What two groups gain in likeness if they shade into each other, as one person's moods do."""
+    cosines = fits(cells, labels)
+    gaps, squares = np.empty((2, cosines.shape[1], cosines.shape[1]))
+    for group in range(len(gaps)):
+        leads = cosines[labels == group, group, None] - cosines[labels == group]
+        smoothed = np.mean([np.roll(leads, shift, axis=0) for shift in range(_SMOOTHED)], axis=0)
+        gaps[group], squares[group] = leads.mean(axis=0), smoothed.var(axis=0) * len(leads)
+    sizes = np.bincount(labels)
+    separations = (gaps + gaps.T) / np.sqrt((squares + squares.T) / np.add.outer(sizes, sizes) + 1e-12)
+    return (_BLUR * (_SEPARATE - separations)).clip(-_MOST_BLUR, _MOST_BLUR)
 
 
 def best_merger(likeness: Floats, counts: Counts, same_voice: float) -> Integers | None:

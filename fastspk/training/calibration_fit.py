@@ -56,8 +56,8 @@ class Transfer(NamedTuple):
 TRANSFERS = {
     (WIDE, False): Transfer(0.9, 0.8, 2.8, 13, 1.2, 5.1),
     (NARROW, False): Transfer(0.9, 0.7, 1.8, 8, 0.8, 6.1),
-    (WIDE, True): Transfer(2, 1, -0.0, 8, 1.6, -1.1),
-    (NARROW, True): Transfer(1.7, 1, 0.7, 5, 0.8, 0.1),
+    (WIDE, True): Transfer(2, 1.4, 0, 8, 1.6, -0.45),
+    (NARROW, True): Transfer(1.7, 1, 1.4, 5, 0.8, 0.1),
 }
 
 

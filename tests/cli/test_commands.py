@@ -203,7 +203,7 @@ def test_the_channel_of_a_fit_is_not_saved(run):
         samples, rate = soundfile.read(path)
         soundfile.write(path, np.column_stack([0 * samples, samples]), rate)
     assert run("fit voices -o new.fspk --channel 1")[0] == 0
-    assert run("verify new.fspk bass.wav bass")[0] == 0
+    assert run("verify new.fspk bass.wav bass")[::2] == (0, "")
 
 
 def test_csv_rows_end_once_where_the_system_translates_newlines(run, monkeypatch):

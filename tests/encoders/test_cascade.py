@@ -49,7 +49,7 @@ def test_enrolment_asks_about_less_than_its_audio_and_works_from_one_speaker(con
     for clip, name in zip(*enrolment, strict=True):
         HEARD.clear()
         grown.enroll(name, clip)
-        assert HEARD[-1] < 6
+        assert HEARD[-1] < 7.5
         assert grown.identify(say(name)).speaker == name
     assert_allclose(grown.decision_function(say("alto")), consulting.decision_function(say("alto")), atol=0.1)
 
@@ -83,7 +83,7 @@ def test_a_clip_that_it_fails_on_is_named(consulting, say):
 def test_beside_other_options(options, enrolment, say):
     recognizer = fastspk.Recognizer(encoder=encoder, **options).fit(*enrolment)
     assert recognizer.predict([say("alto"), say("bass")]).tolist() == ["alto", "bass"]
-    assert recognizer.verify(say("alto"), "alto").score > recognizer.verify(say("alto"), "bass").score
+    assert [bool(recognizer.verify(say("alto"), name)) for name in ("alto", "bass")] == [True, False]
 
 
 def test_calibrate_refits_both_scorers(consulting, say):

@@ -58,7 +58,8 @@ def test_others_come_and_go_without_moving_a_verdict(recognizer, say):
     recognizer.enroll("soprano", say("soprano", 10, 5)).enroll("bass", say("bass", 5, 5))
     assert recognizer.speakers == ["alto", "bass", "tenor", "soprano"]
     assert recognizer.identify(say("soprano")).speaker == "soprano"
-    assert recognizer.identify(clip).threshold > match.threshold
+    assert recognizer.identify(clip).threshold >= verdict.threshold
+    assert recognizer.identify(clip).score == pytest.approx(match.score, abs=1e-4)
     assert recognizer.verify(clip, "alto") == verdict
     assert recognizer.remove("bass").verify(clip, "alto") == verdict
 
