@@ -5,6 +5,7 @@ Neighbouring cells overlap and are alike whoever speaks, so their cosines are le
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -83,10 +84,22 @@ def clustered(cells: Cells, counts: Counts, same_voice: float) -> Integers:
                 break
             groups, labels = groups.merged(merger), merger[labels]
         if len(groups.sizes) == before:
-            merger = best_merger(groups.likeness() + _blur(cells, labels), counts, same_voice)
-            if merger is None:
-                return labels
-            labels = merger[labels]
+            return finished(cells, labels, counts, same_voice, lambda _: np.zeros(1))
+
+
+def finished(
+    cells: Cells,
+    labels: Integers,
+    counts: Counts,
+    same_voice: float,
+    objections: Callable[[Integers], Floats],
+) -> Integers:
+    """With the last mergers made one at a time. Each pair of groups loses its objections in likeness."""
+    while True:
+        likeness = groups_of(cells, labels).likeness() + _blur(cells, labels) - objections(labels)
+        if (merger := best_merger(likeness, counts, same_voice)) is None:
+            return labels
+        labels = refined(cells, merger[labels], counts.least)
 
 
 def _blur(cells: Cells, labels: Integers) -> Floats:

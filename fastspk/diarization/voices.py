@@ -10,16 +10,17 @@ import numpy as np
 
 from fastspk.common.types import Floats, Integers
 from fastspk.diarization.cells import CELL_FRAMES, Cells, cells_of
-from fastspk.diarization.clustering import Counts, best_merger, clustered, fits, groups_of, refined
+from fastspk.diarization.clustering import Counts, best_merger, clustered, finished, fits, groups_of, refined
 from fastspk.diarization.recording import Recording
 from fastspk.embedding.quantised import unit
 from fastspk.frontend.front_end import LEAST_FRAMES
 from fastspk.frontend.spectrum import FRAMES_PER_SECOND
 from fastspk.frontend.speech import Speech
+from fastspk.pipeline.cascade import never, score_speech
 from fastspk.pipeline.model import Model
 from fastspk.pipeline.stages import ENCODER
 
-# The likeness from which two groups are one voice. It is higher if an encoder will look at them again.
+# The likeness from which two groups are one voice. It is higher if they will be looked at again.
 _SAME_VOICE = 0.82
 _SURELY_SAME_VOICE = 0.95
 # The encoder hears so many frames of each group. Its embedding of the second number is half noise.
@@ -27,6 +28,8 @@ _ENCODED_FRAMES, _HALF_FRAMES = 1000, 100
 # Its cosine's share against the likeness, and what the two must reach.
 _ENCODER_WEIGHT = 0.6
 _SAME_TO_BOTH = 0.8
+# A group is like a person from this ratio on. One whose ratio is so much less loses this much likeness to it.
+_LIKE, _PARTING, _OBJECTION = 2.0, 3.5, 0.25
 # In seconds: the pause that ends a turn, and what is added to each end for its breath.
 _PAUSE = 1.2
 _MARGIN = 0.1
@@ -47,10 +50,13 @@ class Voices:
         if len(recording.frames) < LEAST_FRAMES:
             return None
         cells = cells_of(model, recording)
-        if ENCODER not in model.stages.scorers or counts.most == 1:
+        has_encoder = ENCODER in model.stages.scorers
+        if counts.most == 1 or not (has_encoder or model.gallery.speakers):
             return cls(recording, cells, clustered(cells, counts, _SAME_VOICE))
-        labels = clustered(cells, Counts(counts.least), _SURELY_SAME_VOICE)
-        return cls(recording, cells, labels)._merged_by_encoder(model, counts)
+        voices = cls(recording, cells, clustered(cells, Counts(counts.least), _SURELY_SAME_VOICE))
+        if has_encoder:
+            return voices._merged_by_encoder(model, counts)
+        return voices._merged_by_gallery(model, counts)
 
     def __len__(self) -> int:
         return int(self.labels.max()) + 1
@@ -104,6 +110,23 @@ class Voices:
         ]
         runs.sort(key=lambda run: -own[run].sum() / (len(run) + _DOUBT))
         return [(int(labels[run[0]]), slice(int(edges[run[0]]), int(edges[run[-1] + 1]))) for run in runs]
+
+    def _merged_by_gallery(self, model: Model, counts: Counts) -> Voices:
+        """A group that sounds like an enrolled person stays apart from one that does not."""
+        if len(self) <= counts.least:
+            return self
+        ratios = score_speech(
+            model, self.speech(_ENCODED_FRAMES, model.reads_samples), 0.5, None, never
+        ).ratios
+        each_cell = ratios[self.labels][:, np.unique(ratios.argmax(axis=1))]
+
+        def objections(labels: Integers) -> Floats:
+            members = np.eye(labels.max() + 1)[labels]
+            means = members.T @ each_cell / members.sum(axis=0)[:, None]
+            is_parted = ((means[:, None] > _LIKE) & (means[:, None] - means > _PARTING)).any(axis=2)
+            return _OBJECTION * (is_parted | is_parted.T)
+
+        return replace(self, labels=finished(self.cells, self.labels, counts, _SAME_VOICE, objections))
 
     def _merged_by_encoder(self, model: Model, counts: Counts) -> Voices:
         if len(self) <= counts.least:
