@@ -37,7 +37,7 @@ from fastspk.pipeline.stages import ENCODER
 from fastspk.pipeline.trial_pairs import compare, score_pairs
 from fastspk.pipeline.workers import Progress, Workers
 from fastspk.results import CalibrationReport, Duplicate, Hit, Match, Turn, Verdict
-from fastspk.starting import BackgroundOption, EncoderOption, Start, resolved_encoder
+from fastspk.starting import BackgroundOption, EncoderOption, Start, resolved_encoder, with_network
 from fastspk.storage import files
 from fastspk.storage.container import File, name_of
 from fastspk.storage.files import Background
@@ -410,7 +410,14 @@ class Recognizer(Estimator):
             [('meeting.wav', 4)]
         """
         workers = Workers(self.n_jobs, executor, progress)
-        return search(self._current(self._model), self._rate(), name, listed_audio(clips), workers, on_error)
+        return search(
+            with_network(self._current(self._model)),
+            self._rate(),
+            name,
+            listed_audio(clips),
+            workers,
+            on_error,
+        )
 
     def decision_function(
         self, clips: Clips, *, executor: Executor | None = None, progress: Progress | None = None
@@ -477,7 +484,8 @@ class Recognizer(Estimator):
         encoder = stored.options.encoder if stored else resolved_encoder(self.encoder)
         if encoder and (stored is None or ENCODER in stored.stages.scorers):
             job = partial(encode_clips, encoder, self.channel)
-            return np.array(all_usable(self._map(job, clips, executor, progress)), np.float32, ndmin=2)
+            vectors = all_usable(self._map(job, clips, executor, progress))
+            return np.array(vectors) if vectors else np.empty((0, 0), np.float32)
         model = self._trained()
         rows = all_usable(self._map(partial(embed, model), clips, executor, progress))
         return np.array(rows, np.float32).reshape(
@@ -530,7 +538,7 @@ class Recognizer(Estimator):
             >>> [turn.speaker for turn in Recognizer().diarize("meeting.wav")]
             ['Speaker 1', 'Speaker 2']
         """
-        return diarize(self._trained(), self._rate(), audio, n_speakers).turns
+        return diarize(*snapshot(self), audio, n_speakers).turns
 
     def timeline(self, audio: Audio, among: Iterable[str] | None = None) -> list[Turn]:
         """Tell which enrolled person spoke when, in a recording of any length.
@@ -671,7 +679,7 @@ class Recognizer(Estimator):
 
 def snapshot(recognizer: Recognizer) -> tuple[Model, float]:
     """Its model as it is now, and its false-accept rate, for code that needs more than its answers."""
-    return recognizer._trained(), recognizer._rate()
+    return with_network(recognizer._trained()), recognizer._rate()
 
 
 def load(path: File, *, encoder: EncoderOption = None) -> Recognizer:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from fastspk.common.forks import loading
 from fastspk.embedding.encoder import Encoder
@@ -12,7 +12,7 @@ from fastspk.embedding.encoder_file import EncoderFile
 from fastspk.pipeline.clips import Clip
 from fastspk.pipeline.model import Model
 from fastspk.pipeline.options import Options
-from fastspk.pipeline.stages import Stages
+from fastspk.pipeline.stages import NETWORK, Stages
 from fastspk.pipeline.workers import Workers
 from fastspk.storage.files import Background, load_background, shipped_background
 
@@ -22,6 +22,14 @@ BackgroundOption = Background | str | os.PathLike[str] | None
 
 def resolved_encoder(encoder: EncoderOption) -> Encoder | None:
     return EncoderFile.named(encoder) if isinstance(encoder, str | os.PathLike) else encoder
+
+
+def with_network(model: Model) -> Model:
+    """With the shipped network, if it is too old to have the one that diarization needs."""
+    if NETWORK in model.stages.branches:
+        return model
+    branches = model.stages.branches | {NETWORK: shipped_background().stages.branches[NETWORK]}
+    return replace(model, stages=replace(model.stages, branches=branches))
 
 
 @dataclass(frozen=True)

@@ -27,12 +27,22 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _parsed(parser: argparse.ArgumentParser, argv: Sequence[str] | None) -> argparse.Namespace:
+    """Flags may stand among a command's `paths`, which argparse would end at the first."""
+    arguments, rest = parser.parse_known_args(argv)
+    if "paths" in arguments and not any(word.startswith("-") for word in rest):
+        arguments.paths += rest
+    elif rest:
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    return arguments
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         parser = _parser()
-        if "run" not in (arguments := parser.parse_args(argv)):
+        if "run" not in (arguments := _parsed(parser, argv)):
             parser.print_help(sys.stderr)
             return FAILED
         with warnings.catch_warnings():

@@ -11,7 +11,6 @@ from fastspk.common.batching import blocks
 from fastspk.common.types import Floats, Integers, Mask
 from fastspk.diarization.recording import Recording
 from fastspk.embedding.quantised import unit
-from fastspk.frontend.bandwidth import NARROW
 from fastspk.frontend.speech import Speech
 from fastspk.pipeline.model import Model
 from fastspk.pipeline.stages import NETWORK
@@ -46,11 +45,10 @@ def cells_of(model: Model, recording: Recording) -> Cells:
             starts.append(start)
             windows.append(slice(max(start - _REACH, first), min(stop + _REACH, last)))
     # By the network alone, since the mixtures would tell a person's two places in a room apart.
-    names = [NETWORK] if NETWORK in model.stages.branches else model.stages.scorers[NARROW].branch_names
     parts = []
     for block in blocks(windows, _AT_ONCE):
-        embeddings = model.embedder.embed([Speech(recording.power(rows)) for rows in block], names)
-        parts.append(unit(np.hstack(list(embeddings.vectors.values()))))
+        embeddings = model.embedder.embed([Speech(recording.power(rows)) for rows in block], [NETWORK])
+        parts.append(embeddings.vectors[NETWORK])
     return Cells(
         np.array([*starts, size]),
         follows_pause[starts],

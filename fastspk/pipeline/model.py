@@ -66,5 +66,6 @@ class Model:
         """Without the encoder's scorer."""
         if ENCODER not in self.stages.scorers:
             return self
-        scorers = {name: scorer for name, scorer in self.stages.scorers.items() if name != ENCODER}
-        return replace(self, stages=self.stages.with_scorers(scorers, {}))
+        branches, scorers = dict(self.stages.branches), dict(self.stages.scorers)
+        del branches[ENCODER], scorers[ENCODER]
+        return replace(self, stages=replace(self.stages, branches=branches, scorers=scorers))

@@ -64,6 +64,11 @@ def test_a_call_is_taken_side_by_side_and_a_mix_is_not(say, talk):
     assert len(fastspk.Recognizer().diarize((np.column_stack([talk, 0.8 * talk]), RATE))) == len(ORDER)
 
 
+def test_two_people_with_a_sentence_each(say):
+    turns = fastspk.Recognizer().diarize((np.r_[say("bass")[0], say("alto")[0]], RATE))
+    assert speakers(turns) == ["Speaker 1", "Speaker 2"]
+
+
 def test_a_file_that_can_be_read_only_once(talk):
     class Pipe(io.BytesIO):
         def seekable(self):
@@ -106,7 +111,7 @@ def annotation(turns):
     return result
 
 
-@pytest.mark.parametrize(("kind", "most"), [("talk", 0.2), ("meeting", 0.28)])
+@pytest.mark.parametrize(("kind", "most"), [("talk", 0.13), ("meeting", 0.24)])
 def test_real_conversations(speech, kind, most):
     metric = DiarizationErrorRate(collar=0.5, skip_overlap=True)
     for audio in (speech / "conversations").glob(f"{kind}*.opus"):

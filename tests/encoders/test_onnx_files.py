@@ -131,7 +131,7 @@ def test_embed_and_score_need_no_model(toy, voices, tmp_path, monkeypatch):
     (tmp_path / "trials").write_text("1 alto/0.wav alto/1.wav\n0 alto/0.wav bass/2.wav\n")
     assert main(["embed", "--encoder", str(toy), str(voices), "-o", "v.ark"]) == 0
     assert main(["score", "trials", "--embeddings", "v.scp", "-o", "stored"]) == 0
-    assert main(["score", "trials", str(voices), "--encoder", str(toy), "-o", "direct"]) == 0
+    assert main(["score", "trials", "--encoder", str(toy), str(voices), "-o", "direct"]) == 0
     with kaldi_native_io.RandomAccessFloatVectorReader("scp:v.scp") as vectors:
         first, *others = (vectors[key].copy() for key in ("alto/0.wav", "alto/1.wav", "bass/2.wav"))
     for name in ("stored", "direct"):

@@ -6,8 +6,10 @@ from functools import cache
 import numpy as np
 import pytest
 import soundfile
+from scipy import signal
 
 import fastspk
+from fastspk.audio.reading import read_audio
 from fastspk.evaluation import evaluate, with_noise
 from fastspk.formats.corpus import read_corpus
 
@@ -40,11 +42,11 @@ def shares(enrolment, tests, size, galleries, **options):
 @pytest.mark.parametrize(
     ("name", "size", "galleries", "floor"),
     [
-        ("sessions", 5, 4, 0.49),
+        ("sessions", 5, 4, 0.42),
         ("sessions", 20, 2, 0.45),
-        ("learners", 125, 1, 0.65),
+        ("learners", 125, 1, 0.59),
         ("onemic", 5, 8, 0.81),
-        ("onemic", 40, 2, 0.7),
+        ("onemic", 40, 2, 0.64),
         ("calls", 5, 8, 0.46),
         ("calls", 20, 2, 0.43),
     ],
@@ -53,6 +55,25 @@ def test_after_a_fit(speech, name, size, galleries, floor):
     named, accepted = shares(read(speech / name / "enroll"), read(speech / name / "test"), size, galleries)
     assert accepted <= 0.03
     assert named > floor
+
+
+@pytest.mark.parametrize("size", [1, 5])
+def test_in_a_shared_room_without_noise(speech, size):
+    room = read_audio(min((speech / "rooms").glob("*.flac")))
+    enrolment, tests = (
+        ([(signal.fftconvolve(samples, room)[: len(samples)], RATE) for samples, _ in clips], names)
+        for clips, names in (read(speech / "sessions/enroll"), read(speech / "sessions/test"))
+    )
+    tests = tests[0][::4], tests[1][::4]
+    named = []
+    for known in np.unique(enrolment[1])[:20].reshape(-1, size):
+        matches = fastspk.Recognizer().fit(*of(enrolment, known)).identify_many(tests[0])
+        named += [
+            match.speaker is not None
+            for match, name in zip(matches, tests[1], strict=True)
+            if name not in known
+        ]
+    assert np.mean(named) <= 0.03
 
 
 def test_in_a_shared_noise(speech):

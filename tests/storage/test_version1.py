@@ -58,3 +58,11 @@ def test_a_model_still_takes_new_speakers(name):
 def test_a_background_gives_its_known_scores():
     recognizer = fastspk.Recognizer(background=FOLDER / "background.fspk").enroll("bass", CLIPS[0])
     assert_allclose(recognizer.decision_function(CLIPS), EXPECTED["background"]["scores"], atol=TOLERANCE)
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_model_can_diarize_and_search(name):
+    recognizer = load(name)
+    assert len(recognizer.diarize(CLIPS[0], 1)) == 1
+    is_found = bool(recognizer.search("bass", CLIPS[0]))
+    assert is_found == bool(recognizer.verify(CLIPS[0], "bass"))
