@@ -17,14 +17,14 @@ from fastspk.diarization.cells import Cells
 from fastspk.embedding.quantised import unit
 
 # The linkage reads pieces of so many cells, and of a long recording only so many pieces.
-_PIECE = 3
+_PIECE = 2
 _MOST_PIECES = 2000
 # It makes a group for so many cells, up to a number that grows slowly with the length.
 _CELLS_A_GROUP = 10
 _GROUPS, _MOST_GROUPS = 24, 60
 _CELLS_A_FURTHER_GROUP = 400
 # What a change of speaker costs, in cosines, within speech and after a pause.
-_CHANGE, _CHANGE_IN_PAUSE = 0.25, 0.04
+_CHANGE, _CHANGE_IN_PAUSE = 0.25, 0.1
 # A group's mean cosine within itself is drawn to the usual one with the weight of so many pairs.
 _USUAL_COSINE, _PRIOR_PAIRS = 0.1, 2
 _LEAST_COSINE = 0.02

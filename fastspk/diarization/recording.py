@@ -18,6 +18,8 @@ from fastspk.pipeline.model import Model
 _BLOCK_FRAMES = 6000
 # Frames kept on each side of speech, for its faint sounds.
 _MARGIN = 8
+# A silence stays under this share of loud speech's power for so many frames on each side of its middle.
+_HUSH, _HUSH_REACH = 1e-4, 7
 # One side of a call hears the other at least this many times fainter, over some frames.
 _CROSSTALK = 30
 _CROSSTALK_FRAMES = 15
@@ -42,9 +44,8 @@ class Recording:
         for samples in _overlapping(audio_blocks(audio, channel=channel, name=name)):
             power = front_end.spectrogram(samples, options.backend)
             levels.append(power.sum(axis=1))
-            kept.append(
-                widened(front_end.speaking(power, options.backend, vad=options.vad, strict=True), _MARGIN)
-            )
+            speaking = front_end.speaking(power, options.backend, vad=options.vad, strict=True)
+            kept.append(widened(speaking, _MARGIN) & ~_hushed(levels[-1], speaking))
             halves.append((power[kept[-1]].view(np.uint32) >> 16).astype(np.uint16))
         frames = np.flatnonzero(np.concatenate(kept))
         return cls(audio, channel, np.concatenate(levels), frames, np.concatenate(halves))
@@ -78,6 +79,14 @@ class Recording:
         )
         kept: Mask = (others < _CROSSTALK * own)[self.frames]
         return replace(self, frames=self.frames[kept], halves=self.halves[kept])
+
+
+def _hushed(levels: Floats, speaking: Mask) -> Mask:
+    """The short silences that the detector bridges, and in which quick speakers take turns."""
+    if not speaking.any():
+        return speaking
+    is_heard = levels >= _HUSH * np.quantile(levels[speaking], 0.95)
+    return widened(~widened(is_heard, _HUSH_REACH), _HUSH_REACH)
 
 
 def _overlapping(blocks: Iterable[Floats]) -> Iterator[Floats]:

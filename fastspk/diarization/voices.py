@@ -21,7 +21,7 @@ from fastspk.pipeline.model import Model
 from fastspk.pipeline.stages import ENCODER
 
 # The likeness from which two groups are one voice. It is higher if they will be looked at again.
-_SAME_VOICE = 0.82
+_SAME_VOICE = 0.8
 _SURELY_SAME_VOICE = 0.95
 # The encoder hears so many frames of each group. Its embedding of the second number is half noise.
 _ENCODED_FRAMES, _HALF_FRAMES = 1000, 100
