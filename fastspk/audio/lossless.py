@@ -4,12 +4,14 @@ import io
 import os
 import sys
 from collections.abc import Generator, Iterator
+from typing import Any
 
 import soundfile
 
 from fastspk.audio import wav
 from fastspk.audio.conversion import BLOCK_FRAMES, Block, peak_of, rescaled
 from fastspk.audio.window import Window
+from fastspk.common.forks import loading
 from fastspk.common.types import Floats
 from fastspk.errors import AudioError
 
@@ -21,6 +23,11 @@ _FFMPEG = b"Lavf"
 
 
 class _SoundFile(soundfile.SoundFile):  # type: ignore[misc]
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        # soundfile opens every file under one lock, which a fork must not catch held.
+        with loading:
+            super().__init__(*arguments, **options)
+
     def seekable(self) -> bool:
         # Otherwise soundfile seeks after every read, which fails at the end of a FLAC of unknown length.
         return False

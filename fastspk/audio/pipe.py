@@ -48,7 +48,9 @@ def _chunks(stream: IO[bytes], header: wav.WavHeader, pending: bytes) -> Iterato
     left = header.data_bytes or sys.maxsize
     while True:
         if whole := len(pending) - len(pending) % header.frame_bytes:
-            yield soundfile.read(io.BytesIO(pending[:whole]), dtype="float32", **raw_format)[0]
+            with loading:
+                samples = soundfile.read(io.BytesIO(pending[:whole]), dtype="float32", **raw_format)[0]
+            yield samples
         # A recorder that is stopped leaves its WAV short, which is the ordinary end of a live stream.
         if not (left and (data := read(min(left, _READ_BYTES)))):
             return

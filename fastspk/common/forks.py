@@ -15,7 +15,7 @@ def _fork_safe_lock() -> threading.RLock:
     return lock
 
 
-# Held around each late import and each compilation, as Python and Numba take locks of their own for those.
+# Held around late imports, compilation and opening sound files, for which libraries take locks of their own.
 loading = _fork_safe_lock()
 # Held while a recognizer swaps one model for the next. As no recognizer owns it, they pickle.
 swapping = _fork_safe_lock()
