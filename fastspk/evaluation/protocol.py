@@ -18,10 +18,12 @@ from fastspk.common.types import Floats, Integers, Mask
 from fastspk.errors import AudioError, NotEnoughSpeech, UnknownSpeaker
 from fastspk.evaluation import metrics
 from fastspk.evaluation.noise import NOISES, with_noise
+from fastspk.pipeline.cascade import decided
 from fastspk.pipeline.clips import Clip, all_usable, labelled_clips, named_clips
 from fastspk.pipeline.identify import JOB_CLIPS
 from fastspk.pipeline.listening import listen
 from fastspk.pipeline.model import Model
+from fastspk.pipeline.stages import ENCODER
 from fastspk.pipeline.trials import embed_trials, score_trials
 from fastspk.pipeline.workers import Progress, Workers
 from fastspk.recognizer import Recognizer, snapshot
@@ -82,6 +84,11 @@ def _answer(
         embeddings = embed_trials(model, batch.speech)
         scores = [score_trials(model, embeddings, rate, among) for among in (None, *populations)]
         reached = np.stack([each.ratios >= each.thresholds for each in scores], axis=1)
+        if ENCODER in model.stages.scorers:
+            embeddings = embed_trials(model.built_in, batch.speech)
+            for index, among in enumerate((None, *populations)):
+                quick = score_trials(model.built_in, embeddings, rate, among)
+                reached[:, index] = decided(quick, among, reached[:, index])
         outcomes += batch.outcomes(map(_Answers, scores[0].ratios, reached))
     speakers = len(model.gallery.speakers)
     refused = _Answers(

@@ -53,6 +53,17 @@ def sure_of_claim(model: Model) -> IsSure:
     return sure_of_decision if len(model.gallery.speakers) == 1 else never
 
 
+def decided(quick: Scores, among: Mask | None, reached: Mask) -> Mask:
+    """Which trials are accepted, given the built-in scores and those that the encoder would accept.
+
+    Without `among`, each trial is a claim of its own. With it, a sure clip has one answer for all.
+    """
+    asked = Scores(*(each.reshape(-1, 1) if among is None else each[:, among] for each in quick))
+    best = np.arange(len(asked.ratios)), asked.ratios.argmax(axis=1)
+    is_sure, is_named = sure_of_decision(asked), (asked.ratios >= asked.thresholds)[best]
+    return np.where(is_sure.reshape(len(reached), -1), is_named.reshape(len(reached), -1), reached)
+
+
 def score_speech(
     model: Model, speech: Sequence[Speech], rate: float, among: Mask | None, is_sure: IsSure
 ) -> Scores:
