@@ -1,8 +1,7 @@
 """Which parts of a clip hold speech, by the shipped model's detector and check."""
 
-import numpy as np
-
 from fastspk.audio.reading import Audio, read_audio
+from fastspk.common.batching import true_runs
 from fastspk.common.types import Floats, Mask
 from fastspk.frontend.spectrum import HOP, RATE
 from fastspk.frontend.vad import frame_times, speech_trace
@@ -40,6 +39,5 @@ def vad(
     speech = (
         speaking(samples, backend) if method == "tracking" else speech_trace(samples, backend, method).speech
     )
-    flips = np.flatnonzero(np.diff(speech, prepend=False, append=False))
-    edges = frame_times(len(speech) + 1)[flips] - HOP / RATE / 2
-    return [(start, end) for start, end in edges.reshape(-1, 2).tolist()]
+    edges = frame_times(len(speech) + 1)[true_runs(speech)] - HOP / RATE / 2
+    return [(start, end) for start, end in edges.tolist()]

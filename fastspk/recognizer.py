@@ -37,7 +37,7 @@ from fastspk.pipeline.stages import ENCODER
 from fastspk.pipeline.trial_pairs import compare, score_pairs
 from fastspk.pipeline.workers import Progress, Workers
 from fastspk.results import CalibrationReport, Duplicate, Hit, Match, Turn, Verdict
-from fastspk.starting import BackgroundOption, EncoderOption, Start, resolved_encoder, with_network
+from fastspk.starting import BackgroundOption, EncoderOption, resolved_encoder, starting_model, with_network
 from fastspk.storage import files
 from fastspk.storage.container import File, name_of
 from fastspk.storage.files import Background
@@ -377,7 +377,7 @@ class Recognizer(Estimator):
             classifier=Options.classifier,
         )
         pair = [Clip.of(audio, 0), Clip.of(other, 1)]
-        return compare(Start.of(options, self.background).model(), self._rate(), pair)
+        return compare(starting_model(options, self.background), self._rate(), pair)
 
     def search(
         self,
@@ -611,7 +611,7 @@ class Recognizer(Estimator):
         )
 
     def _empty_model(self) -> Model:
-        return Start.of(self._options(), self.background).model()
+        return starting_model(self._options(), self.background)
 
     def _fitted(
         self,
@@ -620,7 +620,7 @@ class Recognizer(Estimator):
         workers: Workers,
         on_error: Callable[[AudioError], object] | None = None,
     ) -> Model:
-        start = Start.of(self._options(), self.background).model(clips, names, self.n_jobs)
+        start = starting_model(self._options(), self.background, clips, names, self.n_jobs)
         return fit(start, clips, names, workers, on_error)
 
     def _identifier(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from fastspk.common.forks import loading
 from fastspk.embedding.encoder import Encoder
@@ -12,7 +12,7 @@ from fastspk.embedding.encoder_file import EncoderFile
 from fastspk.pipeline.clips import Clip
 from fastspk.pipeline.model import Model
 from fastspk.pipeline.options import Options
-from fastspk.pipeline.stages import NETWORK, Stages
+from fastspk.pipeline.stages import NETWORK
 from fastspk.pipeline.workers import Workers
 from fastspk.storage.files import Background, load_background, shipped_background
 
@@ -32,38 +32,36 @@ def with_network(model: Model) -> Model:
     return replace(model, stages=replace(model.stages, branches=branches))
 
 
-@dataclass(frozen=True)
-class Start:
-    options: Options
-    background: Stages
-    is_shipped: bool
+def starting_model(
+    options: Options,
+    background: BackgroundOption,
+    clips: Sequence[Clip] = (),
+    names: Sequence[str] = (),
+    n_jobs: int | None = None,
+) -> Model:
+    """With nobody enrolled. Branches that the background lacks are trained on any clips."""
+    stages = base = _background(background).stages
+    if options.needs_guard:
+        stages = base.guarding(
+            base.scorers if options.projection == "klda" else base.scorers_without_projections()
+        )
+    model = Model.empty(options, stages, None if background is None else base)
+    if options.trains_branches and clips:
+        with loading:
+            from fastspk.training.research_options import trained_on_gallery
+        model = trained_on_gallery(model, clips, names, Workers(n_jobs))
+    if options.encoder is not None:
+        with loading:
+            from fastspk.training.encoder_cache import with_encoder_scorer
+        model = with_encoder_scorer(model, options.encoder, base)
+    return model
 
-    @classmethod
-    def of(cls, options: Options, background: BackgroundOption) -> Start:
-        if background is None:
-            return cls(options, shipped_background().stages, True)
-        if isinstance(background, str | os.PathLike):
-            background = load_background(background)
-        if not isinstance(background, Background):
-            raise ValueError(f"background must be None, a path or a Background, not {background!r}")
-        return cls(options, background.stages, False)
 
-    def model(
-        self, clips: Sequence[Clip] = (), names: Sequence[str] = (), n_jobs: int | None = None
-    ) -> Model:
-        """With nobody enrolled. Branches that the background lacks are trained on any clips."""
-        options, stages = self.options, self.background
-        if options.needs_guard:
-            stages = stages.guarding(
-                stages.scorers if options.projection == "klda" else stages.scorers_without_projections()
-            )
-        model = Model.empty(options, stages, None if self.is_shipped else self.background)
-        if options.trains_branches and clips:
-            with loading:
-                from fastspk.training.research_options import trained_on_gallery
-            model = trained_on_gallery(model, clips, names, Workers(n_jobs))
-        if options.encoder is not None:
-            with loading:
-                from fastspk.training.encoder_cache import with_encoder_scorer
-            model = with_encoder_scorer(model, options.encoder, self.background)
-        return model
+def _background(option: BackgroundOption) -> Background:
+    if option is None:
+        return shipped_background()
+    if isinstance(option, str | os.PathLike):
+        return load_background(option)
+    if not isinstance(option, Background):
+        raise ValueError(f"background must be None, a path or a Background, not {option!r}")
+    return option

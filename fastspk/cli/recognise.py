@@ -1,7 +1,6 @@
 """Commands that ask a model who is speaking."""
 
 import dataclasses
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -12,16 +11,8 @@ from fastspk.cli.flags import Arguments, Commands, command
 from fastspk.cli.output import FAILED, REJECTED, complain, progress_bar, report, report_table
 from fastspk.common.text import speaker_text
 from fastspk.errors import AudioError
-from fastspk.formats.corpus import is_clip_list, read_clips
+from fastspk.pipeline.clips import listed_audio
 from fastspk.results import Hit, Match, Verdict
-
-
-def _clips(arguments: Arguments) -> Iterator[Audio]:
-    for path in arguments.clips:
-        if is_clip_list(path):
-            yield from (u.audio for u in read_clips(path, allow_commands=arguments.allow_commands))
-        else:
-            yield path
 
 
 def _clip_text(clip: Audio) -> str:
@@ -42,7 +33,7 @@ def _record(clip: Audio, outcome: Match | AudioError) -> dict[str, Any]:
 def identify(arguments: Arguments) -> int:
     """Name the speaker of each clip, or say that it is a stranger."""
     recognizer = flags.loaded(arguments)
-    clips = list(_clips(arguments))
+    clips = listed_audio(arguments.clips, allow_commands=arguments.allow_commands)
     with flags.executor(arguments) as executor, progress_bar(len(clips)) as progress:
         outcomes = list(
             zip(
@@ -89,7 +80,7 @@ def compare(arguments: Arguments) -> int:
 def search(arguments: Arguments) -> int:
     """Find where an enrolled person speaks in an archive, each channel apart, best first."""
     recognizer = flags.loaded(arguments)
-    clips = list(_clips(arguments))
+    clips = listed_audio(arguments.clips, allow_commands=arguments.allow_commands)
     errors: list[AudioError] = []
     with flags.executor(arguments) as executor, progress_bar(len(clips)) as progress:
         hits = recognizer.search(

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from fastspk.common.types import Floats
+from fastspk.common.types import Floats, Integers, Mask
 
 Item = TypeVar("Item")
 Rows = TypeVar("Rows", NDArray[Any], list[Any])
@@ -46,3 +46,8 @@ def sample_rows(X: Floats, size: int, rng: np.random.Generator) -> Floats:
 def spans(lengths: Iterable[int]) -> list[slice]:
     """Where each of some consecutive parts lies."""
     return [slice(*edges) for edges in pairwise(accumulate(lengths, initial=0))]
+
+
+def true_runs(mask: Mask) -> Integers:
+    """(runs, 2): where each run of true entries starts and stops."""
+    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fastspk.common.batching import true_runs
 from fastspk.frontend.front_end import LEAST_FRAMES, widened
 from fastspk.frontend.spectrum import EMPHASIS
 from fastspk.frontend.speech import Speech
@@ -37,8 +38,7 @@ class Excerpts(NamedTuple):
         kept = widened(levels > self.quiet * np.quantile(levels, 0.95), self.margin)
         if np.count_nonzero(kept) < LEAST_FRAMES:
             return speech
-        edges = np.flatnonzero(np.diff(kept, prepend=False, append=False)).reshape(-1, 2)
-        return Speech.joined([speech.cut(start, stop) for start, stop in edges.tolist()])
+        return Speech.joined([speech.cut(start, stop) for start, stop in true_runs(kept).tolist()])
 
 
 def _excerpt(speech: Speech, frames: int) -> Speech:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from fastspk.common.backends import kernels_for
+from fastspk.common.batching import true_runs
 from fastspk.common.kernel_settings import VAD_SETTINGS, VadSettings
 from fastspk.common.types import Floats, Mask
 from fastspk.errors import NotEnoughSpeech, OtherSound
@@ -93,8 +94,7 @@ class FrontEnd:
         near = widened(speaking, self.margin)
         kept = near.nonzero()[0]
         if speech.samples is not None:
-            edges = np.flatnonzero(np.diff(near, prepend=False, append=False)).reshape(-1, 2) * HOP
-            runs = [speech.samples[start:stop] for start, stop in edges.tolist()]
+            runs = [speech.samples[start:stop] for start, stop in (true_runs(near) * HOP).tolist()]
             samples = np.concatenate([*runs, speech.samples[len(speech) * HOP :]])
             return Speech(self.spectrogram(samples, backend), samples)
         # One long segment needs no copy. A view of a short one would keep all the silence in memory.

@@ -58,7 +58,7 @@ def decided(quick: Scores, among: Mask | None, reached: Mask) -> Mask:
 
     Without `among`, each trial is a claim of its own. With it, a sure clip has one answer for all.
     """
-    asked = Scores(*(each.reshape(-1, 1) if among is None else each[:, among] for each in quick))
+    asked = Scores(*(each.reshape(-1, 1) for each in quick)) if among is None else quick.among(among)
     best = np.arange(len(asked.ratios)), asked.ratios.argmax(axis=1)
     is_sure, is_named = sure_of_decision(asked), (asked.ratios >= asked.thresholds)[best]
     return np.where(is_sure.reshape(len(reached), -1), is_named.reshape(len(reached), -1), reached)
@@ -77,7 +77,7 @@ def score_speech(
         return scored(model, speech)
     speech = list(map(scorer.excerpts.shortened, speech))
     scores = scored(model.built_in, speech)
-    candidates = scores if among is None else Scores(*(each[:, among] for each in scores))
+    candidates = scores if among is None else scores.among(among)
     if len(doubted := np.flatnonzero(~is_sure(candidates))):
         scores.ratios[doubted], scores.thresholds[doubted] = scored(model, [speech[row] for row in doubted])
     return scores

@@ -34,13 +34,13 @@ def named_clips(clips: Any) -> list[Clip]:
     return [Clip.of(audio, index) for index, audio in enumerate(clips)]
 
 
-def listed_audio(clips: Any) -> list[Audio]:
+def listed_audio(clips: Any, *, allow_commands: bool = False) -> list[Audio]:
     """From one clip or several, with any folder or manifest replaced by its clips."""
     return [
         each
         for audio in ([clips] if is_audio(clips) else clips)
         for each in (
-            [utterance.audio for utterance in read_clips(audio)]
+            [utterance.audio for utterance in read_clips(audio, allow_commands=allow_commands)]
             if isinstance(audio, str | os.PathLike) and is_clip_list(audio)
             else [audio]
         )

@@ -38,7 +38,7 @@ def identify(
 def decide(scores: Scores, speakers: Sequence[str], among: Mask) -> list[Match]:
     """For each clip its best candidates, of whom the first is named if the score reaches the threshold."""
     if not among.all():
-        scores = Scores(*(each[:, among] for each in scores))
+        scores = scores.among(among)
         speakers = list(compress(speakers, among))
     rows = np.arange(len(scores.ratios))[:, None]
     count = min(_CANDIDATES, len(speakers))

@@ -40,6 +40,9 @@ class Scores(NamedTuple):
     ratios: Floats
     thresholds: Floats
 
+    def among(self, speakers: Mask) -> Scores:
+        return Scores(self.ratios[:, speakers], self.thresholds[:, speakers])
+
 
 def scorers_for(model: Model, bandwidth: str) -> list[str]:
     """The names of the scorers that can read speech of this bandwidth."""

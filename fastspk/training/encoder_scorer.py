@@ -38,8 +38,8 @@ _MICROPHONE_DB = 4
 _SOUNDS = 12
 # The built-in branches' weight beside the encoder's 1.
 _BUILT_IN = 0.2
-# How strongly the covariances between and within channels are whitened, and in how many directions.
-_BETWEEN, _WITHIN = 0.3, 0.0
+# How strongly the covariance between channels is whitened, and in how many directions.
+_BETWEEN = 0.3
 _RANK = 64
 _NEAREST_SHARE = 0.15
 _TRANSFER = Transfer(1.1, 1.1, 2.0, 0, 0.9, 1.7)
@@ -135,8 +135,8 @@ def _fitted(scorer: Scorer, embeddings: Embeddings, labels: Labels) -> Scorer:
 def _space(start: Space, embeddings: Floats, channels: Integers) -> Space:
     scatter = Scatter(int(channels.max()) + 1, embeddings.shape[1])
     scatter.add(embeddings, channels)
-    mean, between, within = scatter.covariances()
-    covariance = _BETWEEN * (between + np.outer(mean, mean)) + _WITHIN * within
+    mean, between, _ = scatter.covariances()
+    covariance = _BETWEEN * (between + np.outer(mean, mean))
     cohort = Space.plain(start.place(embeddings, _BACKEND)).cohort
     space = replace(start, cohort=cohort, nearest=int(_NEAREST_SHARE * len(embeddings)))
     return space.whitened(covariance, _RANK, _BACKEND)

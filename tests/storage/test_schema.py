@@ -83,5 +83,6 @@ def test_the_schema_stores_every_field_and_the_manual_names_each():
         declared = getattr(record.build, "_fields", None) or [
             name for name, field in record.build.__dataclass_fields__.items() if field.init
         ]
-        assert set(declared) - {"encoder"} == set(record.fields) - {"encoder"}, record.build
+        unsaved = set() if record.build is schema.SavedRecognizer else {"encoder"}
+        assert set(declared) - unsaved == set(record.fields), record.build
         assert set(record.fields) <= manual, record.build
