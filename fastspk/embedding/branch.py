@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
+
+import numpy as np
 
 from fastspk.common.types import Floats
 from fastspk.embedding.quantised import Quantised, unit
@@ -19,6 +21,17 @@ class Pooler(Protocol):
         """A row of fixed size for each segment. The mean of some rows stands for their segments joined."""
 
 
+class Gauge(NamedTuple):
+    """A linear estimate, from a pooled row, of how far noise, echoes or a line have moved its vector."""
+
+    weights: Floats
+    bias: float
+
+    def __call__(self, pooled: Floats) -> Floats:
+        """From about 0.15 for clean speech to 0.5 across a room."""
+        return np.clip(np.vecdot(pooled, self.weights) + self.bias, 0, 1)
+
+
 @dataclass(frozen=True)
 class Branch:
     """A pooler, and the linear map that shortens its rows to what tells speakers apart."""
@@ -28,6 +41,7 @@ class Branch:
     pooler: Pooler
     mean: Floats
     axes: Quantised  # (dimensions, the pooler's columns)
+    gauge: Gauge | None = None
 
     @property
     def bands(self) -> slice:

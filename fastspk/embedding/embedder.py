@@ -33,6 +33,7 @@ class Embeddings(NamedTuple):
     contrasts: dict[str, Floats]  # in the branch's bands, as in `Features`
     frames: dict[str, Stacked]  # only for a classifier that scores frames
     seconds: Floats
+    distortion: Floats  # by the branch that has a gauge, or else 0
     narrowness: Floats  # 1 for a narrow-band clip and else 0, if an encoder is among the branches
 
 
@@ -56,8 +57,9 @@ class Embedder:
         owned = spans(map(len, cut))
         has_encoder = any(isinstance(self.branches[name].pooler, OutsideEncoder) for name in names)
         narrowness = [has_encoder and bandwidth_of(clip.power) == NARROW for clip in clips]
+        seconds = np.array([clip.seconds for clip in clips])
         embeddings = Embeddings(
-            {}, {}, {}, np.array([clip.seconds for clip in clips]), np.array(narrowness, np.float32)
+            {}, {}, {}, seconds, np.zeros(len(clips), np.float32), np.array(narrowness, np.float32)
         )
         for bands, group in self._by_bands(names):
             contrasts = []
@@ -72,7 +74,10 @@ class Embedder:
                         frames[name].append(pooler.transform(features))
             embeddings.contrasts.update(dict.fromkeys(group, _means(contrasts, owned)))
             for name, parts in pooled.items():
-                embeddings.vectors[name] = self.branches[name].reduce(_means(parts, owned), self.backend)
+                branch, means = self.branches[name], _means(parts, owned)
+                embeddings.vectors[name] = branch.reduce(means, self.backend)
+                if branch.gauge:
+                    embeddings.distortion[:] = branch.gauge(means)
             for name, (rows, lengths) in zip(frames, map(Stacked.joined, frames.values()), strict=True):
                 embeddings.frames[name] = Stacked(rows, [sum(lengths[span]) for span in owned])
         return embeddings

@@ -1,5 +1,6 @@
 """The conditions of the degraded copies that join speech in enrolment and in training."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
 
@@ -9,9 +10,11 @@ from fastspk.common.types import Floats
 from fastspk.frontend.augmentation import Condition, Noise, Room, smooth_curve
 from fastspk.frontend.bandwidth import NARROW
 from fastspk.frontend.spectrum import BAND_HZ
+from fastspk.frontend.speech import Speech
 
 # Drawing conditions costs more than applying them, so all enrolments share this many sets.
 _ENROLMENT_SETS = 256
+_LEAST_FRAMES = 80
 
 
 def _microphone(rng: np.random.Generator, deviation_db: float) -> Floats:
@@ -43,9 +46,16 @@ def _enrolment_set(seed: int, index: int, bandwidth: str) -> tuple[Condition, ..
     return Condition(flat, noise=Noise.white(rng.uniform(5, 25))), noisy, reverberant
 
 
-def enrolment_conditions(rng: np.random.Generator, bandwidth: str, seed: int) -> tuple[Condition, ...]:
-    """Those of the copies that join a segment of an enrolment."""
-    return _enrolment_set(seed, int(rng.integers(_ENROLMENT_SETS)), bandwidth)
+def enrolment_copies(
+    clip: Speech, segments: list[Speech], bandwidth: str, brief: bool, seed: int, backend: str
+) -> Iterator[list[Speech]]:
+    """The copies of each of a clip's segments. If `brief`, each is of its own part of the segment."""
+    # Seeded by the clip itself, so that its place among the others changes nothing.
+    rng = np.random.default_rng([seed, len(clip), int(clip.power.sum(axis=1).argmax())])
+    for segment in segments:
+        conditions = _enrolment_set(seed, int(rng.integers(_ENROLMENT_SETS)), bandwidth)
+        parts = segment.parts(len(conditions), _LEAST_FRAMES if brief else len(segment))
+        yield [each.apply(part, rng, backend) for each, part in zip(conditions, parts, strict=True)]
 
 
 def training_condition(rng: np.random.Generator, bandwidth: str, microphone_db: float) -> Condition:

@@ -16,7 +16,8 @@ from fastspk.errors import AudioError, OtherSound
 from fastspk.estimators.scatter import Scatter
 from fastspk.pipeline.advice import advise
 from fastspk.pipeline.clips import Clip, raise_together
-from fastspk.pipeline.enrol import Contribution, enrol_clips, gallery_of
+from fastspk.pipeline.contributions import Contribution
+from fastspk.pipeline.enrol import enrol_clips, gallery_of
 from fastspk.pipeline.model import Model
 from fastspk.pipeline.options import Options
 from fastspk.pipeline.recalibrate import with_own_scale

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from fastspk.common.types import Floats
@@ -35,7 +36,11 @@ class Model:
 
     @property
     def reads_samples(self) -> bool:
-        return any(branch.pooler.reads_samples for branch in self.stages.branches.values())
+        return self.reads_samples_for(self.stages.scorers)
+
+    def reads_samples_for(self, scorers: Iterable[str]) -> bool:
+        names = (name for scorer in scorers for name in self.stages.scorers[scorer].weights)
+        return any(self.stages.branches[name].pooler.reads_samples for name in names)
 
     def find_speech(self, samples: Floats) -> Speech:
         """The speech in mono samples at 16 kHz. Too little raises NotEnoughSpeech."""

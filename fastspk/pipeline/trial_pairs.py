@@ -12,7 +12,8 @@ from fastspk.errors import AudioError
 from fastspk.formats.utterance import normal_name
 from fastspk.pipeline.cascade import never, score_speech
 from fastspk.pipeline.clips import Clip, all_usable
-from fastspk.pipeline.enrol import contributions_of, gallery_of, total_clips
+from fastspk.pipeline.contributions import contributions_of
+from fastspk.pipeline.enrol import gallery_of, total_clips
 from fastspk.pipeline.fit import GallerySums
 from fastspk.pipeline.identify import JOB_CLIPS, score_clips
 from fastspk.pipeline.listening import listen

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
@@ -31,7 +31,7 @@ def _value(terms: Terms, conditions: Conditions) -> Any:
     return sum(sorted(parts, key=lambda part: (part.size, part.shape)), terms[CONSTANT])
 
 
-def _plus(terms: Terms, **changes: float) -> Terms:
+def plus(terms: Terms, **changes: float) -> Terms:
     return terms | {name: terms.get(name, 0.0) + float(change) for name, change in changes.items()}
 
 
@@ -56,6 +56,10 @@ class Calibration:
     usual_seconds: float = 3.0
     most_seconds: float = 12.0
 
+    def knowing(self, conditions: Iterable[str]) -> Calibration:
+        """The same, with a term for each of these conditions."""
+        return replace(self, location=dict.fromkeys(conditions, 0.0) | self.location)
+
     def length(self, seconds: Floats) -> Floats:
         bounded = np.minimum(np.maximum(seconds, self.least_seconds), self.most_seconds)
         return np.log(bounded / self.usual_seconds, dtype=np.float32)
@@ -71,7 +75,7 @@ class Calibration:
     def thresholds(self, rate: float, conditions: Conditions) -> Floats:
         """The ratios that this share of impostors reach."""
         depth = float(self.depth_of(rate))
-        reached = _plus(self.location, **{name: depth * value for name, value in self.scale.items()})
+        reached = plus(self.location, **{name: depth * value for name, value in self.scale.items()})
         return self.ratios(_value(reached, conditions), conditions)
 
     def thresholds_among(
@@ -96,7 +100,7 @@ class Calibration:
         """This share of the way to another."""
 
         def mixed(mine: Terms, theirs: Terms) -> Terms:
-            return _plus(
+            return plus(
                 mine, **{name: share * (theirs.get(name, 0) - mine.get(name, 0)) for name in mine | theirs}
             )
 
@@ -115,7 +119,7 @@ class Calibration:
         factor = max(1 + trust * float(stretch - 1), _LEAST_SCALE)
         return replace(
             self,
-            location=_plus(
+            location=plus(
                 self.location, **{name: trust * shift * value for name, value in self.scale.items()}
             ),
             scale={name: factor * value for name, value in self.scale.items()},
@@ -136,7 +140,7 @@ class Calibration:
         """Fitted to trials, as far as their number warrants. Each array has an entry for each trial."""
         fitted = self.with_tail(self.depths(scores, conditions)[~is_target])
         gains = (scores - _value(self.others_level, conditions))[~is_target]
-        level = _plus(self.others_level, constant=gains.sum() / (len(gains) + _TAIL_PRIOR))
+        level = plus(self.others_level, constant=gains.sum() / (len(gains) + _TAIL_PRIOR))
         fitted = replace(fitted, others_level=level)
         if is_target.all() or not is_target.any():
             return fitted
@@ -149,8 +153,8 @@ class Calibration:
         )
         fitted = replace(
             fitted,
-            slope=_plus(self.slope, constant=slope / scale),
-            offset=_plus(self.offset, constant=offset - slope * location / scale, length=length),
+            slope=plus(self.slope, constant=slope / scale),
+            offset=plus(self.offset, constant=offset - slope * location / scale, length=length),
         )
         if fitted.slope[CONSTANT] <= 0:
             raise ValueError("the clips score lower under their own names than under others: check the names")

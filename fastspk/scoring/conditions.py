@@ -8,33 +8,49 @@ from collections.abc import Callable
 import numpy as np
 
 from fastspk.common.types import Floats
-from fastspk.scoring.calibration import Conditions
+from fastspk.scoring.calibration import Calibration, Conditions
 from fastspk.scoring.voiceprints import Probes, Voiceprints
 
-# A scorer with steady dimensions adds this one.
-UNSTEADY_EXCESS = "unsteady excess"
+# A scorer adds these two itself: what the cohort adds to the plain cosine, and how much better the unsteady
+# dimensions agree than the steady ones.
+COHORT_GAIN, UNSTEADY_EXCESS = "cohort gain", "unsteady excess"
 # A cohort's cosines have about this mean and standard deviation, so that their terms are small.
 _USUAL_MEAN, _USUAL_DEVIATION = 0.1, 0.04
 _LEAST_SECONDS, _USUAL_SECONDS, _MOST_SECONDS = 0.5, 3, 30
 
 
-def conditions_of(probes: Probes, voiceprints: Voiceprints, length: Callable[[Floats], Floats]) -> Conditions:
-    """Arrays that broadcast to (probes, speakers). `length` turns a probe's seconds into a condition."""
+def conditions_of(probes: Probes, voiceprints: Voiceprints, calibration: Calibration) -> Conditions:
+    """Those that the calibration needs, as arrays that broadcast to (probes, speakers)."""
 
-    def of_both(measure: Callable[[Probes | Voiceprints], Floats]) -> Floats:
-        return np.add.outer(measure(probes), measure(voiceprints), dtype=np.float32)
+    def of_both(combine: np.ufunc, measure: Callable[[Probes | Voiceprints], Floats]) -> Floats:
+        return combine.outer(measure(probes), measure(voiceprints), dtype=np.float32)
 
-    return {
-        "length": length(probes.seconds)[:, None],
+    def murk_gap() -> Floats:
+        return of_both(np.subtract, lambda side: side.murk)
+
+    makers: dict[str, Callable[[], Floats]] = {
         # An impostor gains where noise or echoes hide both voices.
-        "shared murk": np.outer(np.sqrt(probes.murk), np.sqrt(voiceprints.murk)),
-        # Where they hide only one, everyone scores lower.
-        "unshared murk": np.abs(np.subtract.outer(probes.murk, voiceprints.murk)),
+        "shared murk": lambda: of_both(np.multiply, lambda side: np.sqrt(side.murk)),
+        # People of one language and accent sound alike, as far as both are heard clearly.
+        "shared clarity": lambda: of_both(np.multiply, lambda side: 1 - side.murk),
+        # Recordings that differ in murk have no channel in common, and everyone scores lower.
+        "unshared murk": lambda: np.abs(murk_gap()),
+        "squared murk gap": lambda: np.square(murk_gap()),
+        # What a voiceprint keeps when its voice is changed, it has from the channel.
+        "decoy likeness": lambda: voiceprints.decoy_likeness[None],
         # The log of the lengths' harmonic mean. With little speech on either side, chance hides that gain.
-        "shared length": -np.log(
-            of_both(lambda side: _USUAL_SECONDS / 2 / side.seconds.clip(_LEAST_SECONDS, _MOST_SECONDS))
+        "shared length": lambda: (
+            -np.log(
+                of_both(
+                    np.add, lambda side: _USUAL_SECONDS / 2 / side.seconds.clip(_LEAST_SECONDS, _MOST_SECONDS)
+                )
+            )
         ),
         # Recordings that are unlike all the cohort's may well be alike in that.
-        "cohort mean": of_both(lambda side: side.cohort_means / _USUAL_MEAN - 1),
-        "cohort deviation": of_both(lambda side: np.log(side.cohort_deviations / _USUAL_DEVIATION)),
+        "cohort mean": lambda: of_both(np.add, lambda side: side.cohort_means / _USUAL_MEAN - 1),
+        "cohort deviation": lambda: of_both(
+            np.add, lambda side: np.log(side.cohort_deviations / _USUAL_DEVIATION)
+        ),
     }
+    needed = {name: make() for name, make in makers.items() if name in calibration.location}
+    return needed | {"length": calibration.length(probes.seconds)[:, None]}

@@ -14,7 +14,7 @@ from fastspk.frontend.excerpts import Excerpts
 from fastspk.scoring.adaptation import Adaptation
 from fastspk.scoring.calibration import Calibration, Conditions
 from fastspk.scoring.classifiers import Classifier, Evidence, SpeakerMixtures
-from fastspk.scoring.conditions import UNSTEADY_EXCESS, conditions_of
+from fastspk.scoring.conditions import COHORT_GAIN, UNSTEADY_EXCESS, conditions_of
 from fastspk.scoring.space import Space
 from fastspk.scoring.voiceprints import Probes, Totals, Voiceprints
 
@@ -42,7 +42,9 @@ class Scorer:
     # Enrolment speech is cut into segments about as long as the clips that will be asked about.
     segment_frames: int = 300
     # The share of a voiceprint that comes from degraded copies of those segments.
-    copy_share: float = 0.4
+    copy_share: float = 0.45
+    # Whether each copy is of its own part of the segment, which does nearly as well for far less work.
+    brief_copies: bool = True
     # The scorer that has the last word on a name, if this one was trained on the gallery.
     guard: str | None = None
     # The first so many dimensions are from a branch that a channel moves far less than it does the others.
@@ -73,7 +75,7 @@ class Scorer:
 
     def murk(self, embeddings: Embeddings) -> Floats:
         """From 0 to 1, how far each clip's channel hides its voice from this scorer."""
-        return embeddings.narrowness if self.murk_is_narrowness else 1 - self.clarity(embeddings)
+        return embeddings.narrowness if self.murk_is_narrowness else embeddings.distortion
 
     def join(self, embeddings: Embeddings) -> Floats:
         """(clips, dimensions) of length 1: the branches side by side, weighted for each clip's clarity."""
@@ -96,20 +98,20 @@ class Scorer:
 
     def no_totals(self, speakers: int) -> Totals:
         statistics = self.classifier.statistics_size if isinstance(self.classifier, SpeakerMixtures) else 0
-        shapes = [speakers, (speakers, self.dimensions), speakers, (speakers, statistics)]
+        shapes = [speakers, (speakers, self.dimensions), speakers, speakers, (speakers, statistics)]
         return Totals(*(np.zeros(shape, np.float32) for shape in shapes))
 
     def voiceprints(self, totals: Totals, backend: str, earlier: Voiceprints | None = None) -> Voiceprints:
         """Of the speakers in `totals`, with what is known of them from `earlier` speech."""
-        seconds, embeddings, murk, statistics = totals
-        placed = Totals(seconds, self.space.place(embeddings, backend, seconds), murk, statistics)
+        placed = totals._replace(embeddings=self.space.place(totals.embeddings, backend, totals.seconds))
         return self._voiceprints([placed, earlier.totals()] if earlier else [placed], backend)
 
     def merged(self, voiceprints: Voiceprints, others: Voiceprints, backend: str) -> Voiceprints:
         return self._voiceprints([voiceprints.totals(), others.totals()], backend)
 
     def _voiceprints(self, placed: list[Totals], backend: str) -> Voiceprints:
-        seconds, sums, murk, statistics = (np.sum(parts, axis=0) for parts in zip(*placed, strict=True))
+        seconds, sums, *measures, statistics = (np.sum(parts, axis=0) for parts in zip(*placed, strict=True))
+        murk, decoy_likeness = measures / np.maximum(seconds, np.finfo(np.float32).tiny)
         directions = unit(sums)
         quantised = Quantised.of(directions)
         return Voiceprints(
@@ -119,7 +121,8 @@ class Scorer:
             np.linalg.norm(sums, axis=1),
             *self.space.cohort_statistics(directions, backend),
             np.square(directions[:, : self.steady_dimensions]).sum(axis=1),
-            murk / np.maximum(seconds, np.finfo(np.float32).tiny),
+            murk,
+            decoy_likeness,
             statistics,
         )
 
@@ -134,15 +137,16 @@ class Scorer:
         The conditions that their calibration depends on come with them.
         """
         cosines, excess = self._cosines(probes.directions, voiceprints, backend)
-        conditions = {**conditions_of(probes, voiceprints, self.calibration.length), **excess}
+        conditions = {**conditions_of(probes, voiceprints, self.calibration), **excess}
+        plain = cosines / self.space.usual_deviation
         if not self.standardises:
-            return cosines / self.space.usual_deviation, conditions
+            return plain, conditions
         scores = (cosines - probes.cohort_means[:, None]) / probes.cohort_deviations[:, None]
         cosines -= voiceprints.cohort_means
         cosines /= voiceprints.cohort_deviations
         scores += cosines
         scores *= 0.5
-        return scores, conditions
+        return scores, conditions | {COHORT_GAIN: np.subtract(scores, plain, plain)}
 
     def _cosines(
         self, directions: Floats, voiceprints: Voiceprints, backend: str

@@ -15,7 +15,8 @@ class Totals(NamedTuple):
 
     seconds: Floats
     embeddings: Floats  # each weighted by its seconds
-    murk: Floats  # likewise: 1 less the clarity
+    murk: Floats  # likewise
+    decoy_likeness: Floats  # likewise
     statistics: Floats  # of the mixtures, for the GMM classifier; otherwise there are no columns
 
     def take(self, rows: Integers | slice) -> Totals:
@@ -51,6 +52,7 @@ class Voiceprints(NamedTuple):
     cohort_deviations: Floats
     steady_shares: Floats  # of the direction's square, in the scorer's steady dimensions
     murk: Floats  # the mean over the speech
+    decoy_likeness: Floats  # the mean cosine of the speech with another voice in its channel
     statistics: Floats
 
     @property
@@ -60,7 +62,9 @@ class Voiceprints(NamedTuple):
     def totals(self) -> Totals:
         """With the embeddings in the scorer's space."""
         sums = self.directions.rows() * self.norms[:, None]
-        return Totals(self.seconds, sums, self.murk * self.seconds, self.statistics)
+        return Totals(
+            self.seconds, sums, self.murk * self.seconds, self.decoy_likeness * self.seconds, self.statistics
+        )
 
     def as_probes(self) -> Probes:
         return Probes(

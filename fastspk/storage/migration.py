@@ -117,6 +117,7 @@ def _stages(bands: Tree) -> Tree:
                 "pooler": _pooler(branch["pooler"]),
                 **_floats(branch, mean="mean"),
                 "axes": _quantised(branch["axes"]),
+                "gauge": None,
             }
         scorers[band] = {
             "bandwidth": band,
@@ -125,6 +126,7 @@ def _stages(bands: Tree) -> Tree:
             "clean_contrast": 14.0,
             "segment_frames": 300,
             "copy_share": 0.4,
+            "brief_copies": False,
             "adaptation": None,
             "guard": None,
             "steady_dimensions": 0,
@@ -284,5 +286,6 @@ def _voiceprints(old: Tree) -> Tree:
     return _floats(old, norms="lengths", **same) | {
         "codes": old["codes"],
         "murk": zeros,
+        "decoy_likeness": zeros,
         "steady_shares": zeros,
     }

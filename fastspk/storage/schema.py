@@ -11,7 +11,7 @@ from typing import Any
 import fastspk
 from fastspk.common.convolutions import Convolution, NetworkInput
 from fastspk.common.kernel_settings import VadSettings
-from fastspk.embedding.branch import Branch
+from fastspk.embedding.branch import Branch, Gauge
 from fastspk.embedding.convolutional import Convolutional
 from fastspk.embedding.encoder import EncoderProbe, OutsideEncoder
 from fastspk.embedding.encoder_file import EncoderFile
@@ -176,7 +176,13 @@ POOLER = OneOf(
     encoder=Record(OutsideEncoder),
 )
 BRANCH = Record(
-    Branch, first_band=INDEX, band_count=COUNT, pooler=POOLER, mean=floats("columns"), axes=QUANTISED
+    Branch,
+    first_band=INDEX,
+    band_count=COUNT,
+    pooler=POOLER,
+    mean=floats("columns"),
+    axes=QUANTISED,
+    gauge=Maybe(Record(Gauge, weights=floats("columns"), bias=NUMBER)),
 )
 
 TERMS = ByName(NUMBER)
@@ -207,6 +213,7 @@ SCORER = Record(
     clean_contrast=NUMBER,
     segment_frames=FRAMES,
     copy_share=SHARE,
+    brief_copies=FLAG,
     guard=Maybe(TEXT),
     steady_dimensions=INDEX,
     standardises=FLAG,
@@ -268,6 +275,7 @@ GALLERY = Record(
             cohort_deviations=floats("speakers"),
             steady_shares=floats("speakers"),
             murk=floats("speakers"),
+            decoy_likeness=floats("speakers"),
             statistics=floats("speakers", "statistics"),
         )
     ),

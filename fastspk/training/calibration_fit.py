@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import optimize, special
 
 from fastspk.common.types import Floats
 from fastspk.frontend.bandwidth import NARROW, WIDE
-from fastspk.pipeline.enrol import contributions_of
+from fastspk.pipeline.contributions import contributions_of
 from fastspk.pipeline.fit import GallerySums
 from fastspk.pipeline.model import Model
 from fastspk.pipeline.recalibrate import LabelledTrials, by_clip, labelled_trials
@@ -20,12 +21,14 @@ from fastspk.pipeline.stages import Stages
 from fastspk.pipeline.trials import by_bandwidth, embed_trials, raw_scores
 from fastspk.pipeline.workers import Workers
 from fastspk.scoring.adaptation import Adaptation
-from fastspk.scoring.calibration import CONSTANT, Calibration, Terms, logistic_change
-from fastspk.scoring.conditions import UNSTEADY_EXCESS
-from fastspk.training.worlds import Worlds
+from fastspk.scoring.calibration import CONSTANT, Calibration, Terms, logistic_change, plus
+from fastspk.scoring.conditions import COHORT_GAIN, UNSTEADY_EXCESS
+from fastspk.training.channels import Surroundings
+from fastspk.training.people import directions_of
+from fastspk.training.speech_store import SpeechStore
+from fastspk.training.worlds import HardWorlds, Worlds
 
 _WORLDS = 240
-_TAIL_TERMS = ("shared murk", "unshared murk", "shared length", "cohort mean", "cohort deviation")
 # The tail is fitted to the scores that these shares of impostors reach.
 _RATES = np.array([0.1, 0.03, 0.01, 0.003])
 # The quantile loss has its corner rounded over this much of a standardised score.
@@ -39,49 +42,64 @@ _USUAL_RATE = 0.01
 class Transfer(NamedTuple):
     """How a tail of simulated trials carries over to real ones. These were chosen on real speech."""
 
-    # The factor on each term, since real channels are not the simulated ones that set them.
-    trust: float
+    fitted: tuple[str, ...]  # the conditions whose terms the simulated trials set
+    discounts: Terms  # parts of a score that count for less, or nothing, towards its threshold
+    margins: Terms  # what real people score more
     # The share of the scale that is kept, since it takes in the differences between worlds.
     spread: float
-    # Real people who share a channel also share a language and an accent, and score higher by this much.
-    margin: float
-    # What the unsteady excess adds to a threshold.
-    caution: float
     others_weight: float
-    # How far above the simulated ones the margin takes the other speakers' scores to be.
+    # The other speakers' scores are allowed this share of the margins, and this much more.
+    others_share: float
     others_margin: float
 
 
+_FITTED = ("shared clarity", "squared murk gap", "shared length", "decoy likeness")
+# Real people also share a language, an accent or their words, which counts as far as both are heard clearly.
+_MARGINS = {CONSTANT: -2.3, "shared clarity": 5.3, "shared length": 0.6, "squared murk gap": -3.0}
+_PLAIN = Transfer(_FITTED, {COHORT_GAIN: 1, UNSTEADY_EXCESS: 10}, _MARGINS, 0.7, 1.15, 0.65, 1.85)
+# Adapting to a gallery takes most of that away.
+_ADAPTED_MARGINS = {CONSTANT: 0.6, "shared length": 0.6, "squared murk gap": -7.0}
+_ADAPTED = Transfer(_FITTED, {COHORT_GAIN: 0.8, UNSTEADY_EXCESS: 5}, _ADAPTED_MARGINS, 0.7, 1.5, 0, -0.05)
 # By the scorer's name, and whether it is adapted to the gallery.
 TRANSFERS = {
-    (WIDE, False): Transfer(0.9, 0.8, 2.8, 13, 1.2, 5.1),
-    (NARROW, False): Transfer(0.9, 0.7, 1.8, 8, 0.8, 6.1),
-    (WIDE, True): Transfer(2, 1.4, 0, 8, 1.6, -0.45),
-    (NARROW, True): Transfer(1.7, 1, 1.4, 5, 0.8, 0.1),
+    (WIDE, False): _PLAIN,
+    (NARROW, False): _PLAIN._replace(margins=plus(_MARGINS, constant=-0.5)),
+    (WIDE, True): _ADAPTED,
+    (NARROW, True): _ADAPTED,
 }
 
 
-def calibrated(model: Model, worlds: Worlds, workers: Workers) -> Stages:
-    """An empty model's stages, with each scorer calibrated as it is and as a `fit` adapts it."""
-    trials = list(workers.each(partial(world_trials, model, worlds), range(_WORLDS)))
-    scorers = {}
-    for name, scorer in model.stages.scorers.items():
-        plain, adapted = (
-            [each[key] for each in trials if key in each] for key in [(name, False), (name, True)]
-        )
-        if plain:
-            scorer = replace(
-                scorer, calibration=fitted_calibration(LabelledTrials.joined(plain), TRANSFERS[name, False])
-            )
-        if adapted:
-            scorer = replace(
-                scorer,
-                adaptation=Adaptation(
-                    fitted_calibration(LabelledTrials.joined(adapted), TRANSFERS[name, True])
-                ),
-            )
-        scorers[name] = scorer
+def calibrated(model: Model, store: SpeechStore, surroundings: Surroundings, workers: Workers) -> Stages:
+    """An empty model's stages, with each scorer calibrated as it is and as a `fit` adapts it.
+
+    The ratios are for any strangers. The tail is for the worst, and learns from both bandwidths.
+    """
+    setting = store, surroundings, model.stages.front_end, model.options.random_state
+    # Trials come with the conditions that a calibration has terms for.
+    scorers = {
+        name: replace(scorer, calibration=scorer.calibration.knowing(_FITTED))
+        for name, scorer in model.stages.scorers.items()
+    }
+    model = replace(model, stages=replace(model.stages, scorers=scorers))
+    usual, hard = (
+        _trials(model, worlds, workers)
+        for worlds in (Worlds(*setting), HardWorlds(*setting, directions_of(store, model)))
+    )
+    for (name, is_adapted), transfer in TRANSFERS.items():
+        parts = [trials for key, trials in hard.items() if key[1] == is_adapted]
+        if parts and (name, is_adapted) in usual:
+            own = with_ratios(fitted_tail(LabelledTrials.joined(parts), transfer), usual[name, is_adapted])
+            change: dict[str, Any] = {"adaptation": Adaptation(own)} if is_adapted else {"calibration": own}
+            scorers[name] = replace(scorers[name], **change)
     return replace(model.stages, scorers=scorers)
+
+
+def _trials(model: Model, worlds: Worlds, workers: Workers) -> dict[tuple[str, bool], LabelledTrials]:
+    parts = defaultdict(list)
+    for own in workers.each(partial(world_trials, model, worlds), range(_WORLDS)):
+        for key, trials in own.items():
+            parts[key].append(trials)
+    return {key: LabelledTrials.joined(each) for key, each in parts.items()}
 
 
 def world_trials(model: Model, worlds: Worlds, index: int) -> dict[tuple[str, bool], LabelledTrials]:
@@ -111,33 +129,36 @@ def world_trials(model: Model, worlds: Worlds, index: int) -> dict[tuple[str, bo
     return trials
 
 
-def fitted_calibration(trials: LabelledTrials, transfer: Transfer) -> Calibration:
-    """The ratios know only the length, since a shared channel is evidence of who speaks, if weak.
-
-    The thresholds know every condition.
-    """
+def fitted_tail(trials: LabelledTrials, transfer: Transfer) -> Calibration:
+    """With thresholds that know every condition, and no ratios yet."""
     shape = Calibration({}, {}, {}, {}, _TAIL_SHAPE, transfer.others_weight)
     impostors = trials.only(~trials.is_target)
-    scores = impostors.scores - transfer.caution * impostors.conditions.get(UNSTEADY_EXCESS, 0)
-    columns = _columns(impostors, _TAIL_TERMS)
+    discount = sum(share * impostors.conditions[name] for name, share in transfer.discounts.items())
+    scores = impostors.scores - discount
+    columns = _columns(impostors, transfer.fitted)
 
-    def transferred(coefficients: Floats, margin: float) -> Terms:
-        kept = transfer.trust * coefficients
-        kept[0] += (coefficients - kept) @ columns.mean(axis=0) + margin
-        return _terms(_TAIL_TERMS, kept) | ({UNSTEADY_EXCESS: transfer.caution} if transfer.caution else {})
+    def transferred(coefficients: Floats, margins_share: float) -> Terms:
+        margins = {name: margins_share * margin for name, margin in transfer.margins.items()}
+        return plus(_terms(transfer.fitted, coefficients) | transfer.discounts, **margins)
 
-    location, scale = _fitted_tail(scores, columns, shape.depth_of(_RATES))
-    narrowing = (1 - transfer.spread) * scale * shape.depth_of(_USUAL_RATE)
-    shape = replace(
+    location, scale = _quantile_regression(scores, columns, shape.depth_of(_RATES))
+    location[0] += (1 - transfer.spread) * scale * shape.depth_of(_USUAL_RATE)
+    level = np.linalg.lstsq(columns, scores)[0]
+    level[0] += transfer.others_margin
+    return replace(
         shape,
-        location=transferred(location, transfer.margin + narrowing),
+        location=transferred(location, 1),
         scale={CONSTANT: transfer.spread * scale},
-        others_level=transferred(np.linalg.lstsq(columns, scores)[0], transfer.others_margin),
+        others_level=transferred(level, transfer.others_share),
     )
+
+
+def with_ratios(calibration: Calibration, trials: LabelledTrials) -> Calibration:
+    """They know only the length, since a shared channel is evidence of who speaks, if weak."""
     columns = np.column_stack([trials.scores, _columns(trials, ["length"])])
     coefficients = logistic_change(np.zeros(len(columns)), columns, trials.is_target, np.ones(3))
     slope = {CONSTANT: float(coefficients[0])}
-    return replace(shape, slope=slope, offset=_terms(["length"], coefficients[1:]))
+    return replace(calibration, slope=slope, offset=_terms(["length"], coefficients[1:]))
 
 
 def _columns(trials: LabelledTrials, names: Sequence[str]) -> Floats:
@@ -148,8 +169,8 @@ def _terms(names: Sequence[str], coefficients: Floats) -> Terms:
     return dict(zip([CONSTANT, *names], coefficients.tolist(), strict=True))
 
 
-def _fitted_tail(scores: Floats, columns: Floats, depths: Floats) -> tuple[Floats, float]:
-    """The location, with a coefficient for each column, and the scale, by quantile regression."""
+def _quantile_regression(scores: Floats, columns: Floats, depths: Floats) -> tuple[Floats, float]:
+    """The location, with a coefficient for each column, and the scale."""
     # So that each rate weighs the same, though few trials reach the rare ones.
     weights = 1 / np.sqrt(_RATES) / len(scores)
 

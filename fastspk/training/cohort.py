@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fastspk.common.batching import blocks
+from fastspk.common.types import Floats
 from fastspk.embedding.embedder import Embedder
 from fastspk.estimators.scatter import Scatter
 from fastspk.frontend.bandwidth import NARROW, bandwidth_of
@@ -35,6 +36,19 @@ _MEMBERS = 1500
 _NEAREST = 250
 
 
+def natural_channel(surroundings: Surroundings, rng: np.random.Generator) -> tuple[Channel, float]:
+    """A channel, and the speed of those who speak through it."""
+    channel = Channel() if rng.random() < _UNTOUCHED else surroundings.channel(rng, _MICROPHONE_DB)
+    return channel, rng.choice(_SPEEDS)
+
+
+def natural_speech(store: SpeechStore, seconds: float, speed: float, rng: np.random.Generator) -> Floats:
+    """Up to so many seconds of anyone."""
+    odds = np.minimum(store.seconds, _AMPLE_SECONDS) ** 2
+    speaker = rng.choice(len(store), p=odds / odds.sum())
+    return at_speed(store.draw(speaker, int(RATE * min(seconds, store.seconds_of(speaker))), rng), speed)
+
+
 @dataclass(frozen=True)
 class ChannelSample:
     """Segments that are labelled by their channel: anyone speaks through each."""
@@ -45,15 +59,13 @@ class ChannelSample:
     @classmethod
     def draw(cls, store: SpeechStore, surroundings: Surroundings, seed: int) -> ChannelSample:
         rng = np.random.default_rng(seed)
-        odds = np.minimum(store.seconds, _AMPLE_SECONDS) ** 2
         channels = min(4 * len(store), _MOST_CHANNELS)
         labelled = []
         for label in range(channels):
-            channel = Channel() if rng.random() < _UNTOUCHED else surroundings.channel(rng, _MICROPHONE_DB)
-            speed = rng.choice(_SPEEDS)
-            for speaker in rng.choice(len(store), _SPEAKERS_A_CHANNEL, p=odds / odds.sum()):
-                samples = store.draw(speaker, int(RATE * min(_SECONDS, store.seconds_of(speaker))), rng)
-                labelled.append((label, Speech(spectrogram(channel.apply(at_speed(samples, speed), rng)))))
+            channel, speed = natural_channel(surroundings, rng)
+            for _ in range(_SPEAKERS_A_CHANNEL):
+                samples = channel.apply(natural_speech(store, _SECONDS, speed, rng), rng)
+                labelled.append((label, Speech(spectrogram(samples))))
         return cls(channels, labelled)
 
     def readable_in(self, bandwidth: str) -> ChannelSample:

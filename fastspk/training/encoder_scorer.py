@@ -21,10 +21,11 @@ from fastspk.frontend.spectrum import BANDS, spectrogram
 from fastspk.frontend.speech import Speech
 from fastspk.pipeline.recalibrate import LabelledTrials
 from fastspk.pipeline.stages import ENCODER, Stages
+from fastspk.scoring.calibration import CONSTANT
 from fastspk.scoring.scorer import Scorer, Weight
 from fastspk.scoring.space import Space
 from fastspk.scoring.voiceprints import Totals
-from fastspk.training.calibration_fit import Transfer, fitted_calibration
+from fastspk.training.calibration_fit import Transfer, fitted_tail, with_ratios
 from fastspk.training.channels import Channel, Surroundings
 from fastspk.training.sample_voices import sample_voices
 from fastspk.training.speech_store import SpeechStore
@@ -42,7 +43,8 @@ _BUILT_IN = 0.2
 _BETWEEN = 0.3
 _RANK = 64
 _NEAREST_SHARE = 0.15
-_TRANSFER = Transfer(1.1, 1.1, 2.0, 0, 0.9, 1.7)
+_FITTED = ("shared murk", "unshared murk", "shared length", "cohort mean", "cohort deviation")
+_TRANSFER = Transfer(_FITTED, {}, {CONSTANT: 2.0}, 1.1, 0.9, 0, 1.7)
 
 
 class Labels(NamedTuple):
@@ -69,6 +71,7 @@ def encoder_stages(encoder: Encoder, background: Stages) -> Stages:
         built_in,
         weights={ENCODER: Weight(1.0, 1.0)} | weights,
         space=built_in.space.after(size),
+        calibration=built_in.calibration.knowing(_FITTED),
         adaptation=None,
         segment_frames=Excerpts().most,
         copy_share=0.0,
@@ -119,16 +122,17 @@ def _fitted(scorer: Scorer, embeddings: Embeddings, labels: Labels) -> Scorer:
         half = replace(scorer, space=_space(scorer.space, joined[~tried], labels.channels[~tried]))
         probes = half.probes(embeddings, _BACKEND)
         seconds = probes.seconds.astype(np.float32)
-        totals = Totals(seconds, joined * seconds[:, None], probes.murk * seconds, joined[:, :0])
+        totals = Totals(seconds, joined * seconds[:, None], probes.murk * seconds, 0 * seconds, joined[:, :0])
         scores, conditions = half.compare(probes, half.voiceprints(totals, _BACKEND), _BACKEND)
         conditions = {name: np.broadcast_to(each, scores.shape) for name, each in conditions.items()}
         # All the targets are of one length, so they say nothing of how the ratios depend on it.
         conditions["length"] = np.zeros_like(scores)
         trials.append(LabelledTrials(scores, is_target, conditions).only((is_target | is_impostor) & tried))
+    every = LabelledTrials.joined(trials)
     return replace(
         scorer,
         space=_space(scorer.space, joined, labels.channels),
-        calibration=fitted_calibration(LabelledTrials.joined(trials), _TRANSFER),
+        calibration=with_ratios(fitted_tail(every, _TRANSFER), every),
     )
 
 

@@ -24,12 +24,19 @@ _AT_ONCE = 200
 
 def people(store: SpeechStore, model: Model) -> Integers:
     """For each of the store's speakers, the number of the person that a model takes them for."""
+    return grouped(directions_of(store, model))
+
+
+def directions_of(store: SpeechStore, model: Model) -> Floats:
+    """An embedding of each of the store's speakers."""
     speech = (Speech(spectrogram(store.speech(speaker, 0, _SAMPLES))) for speaker in range(len(store)))
     scorer = model.stages.scorers[WIDE]
-    directions = [
-        scorer.directions(embed_for(model, batch, [WIDE]), "compiled") for batch in batched(speech, _AT_ONCE)
-    ]
-    return grouped(np.concatenate(directions))
+    return np.concatenate(
+        [
+            scorer.directions(embed_for(model, batch, [WIDE]), "compiled")
+            for batch in batched(speech, _AT_ONCE)
+        ]
+    )
 
 
 def grouped(directions: Floats) -> Integers:

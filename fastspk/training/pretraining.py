@@ -33,6 +33,7 @@ from fastspk.training.branches import BranchTrainer
 from fastspk.training.calibration_fit import calibrated
 from fastspk.training.channels import Surroundings
 from fastspk.training.cohort import ChannelSample
+from fastspk.training.gauge import fitted_gauge
 from fastspk.training.people import people
 from fastspk.training.speech_store import SpeechStore, trimmed
 from fastspk.training.stored_voices import StoredVoices
@@ -110,9 +111,7 @@ def train_background(
         )
         if held_out is None:
             return Background(model.stages)
-        return Background(
-            calibrated(model, worlds.Worlds(held_out, surroundings, front_end, random_state), workers)
-        )
+        return Background(calibrated(model, held_out, surroundings, workers))
 
 
 def _recordings(folder: Folder | None) -> list[Floats]:
@@ -155,6 +154,10 @@ def _stages(
         partial(_mixture_branches, StoredVoices(store, seed), bandwidth, shipped) for bandwidth in BANDS_OF
     ]
     branches = {name: branch for own in workers.each(lambda job: job(), jobs) for name, branch in own.items()}
+    gauge = fitted_gauge(
+        branches[NETWORK], replace(shipped.embedder, front_end=front_end), store, surroundings, seed
+    )
+    branches[NETWORK] = replace(branches[NETWORK], gauge=gauge)
 
     scorers = {}
     for bandwidth in BANDS_OF:

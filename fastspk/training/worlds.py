@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 from scipy import ndimage
@@ -26,13 +26,11 @@ _STRANGERS = 30
 LEAST_SECONDS = 7
 _ENROLMENT_SECONDS = (4, 24)
 _TEST_SECONDS = (1.2, 20)
-_MICROPHONE_DB = 4
-# How likely a world's people are to share each part of their channel, and to have no channel but their own.
-_SHARED = 0.7
+# How likely a world's people are to have no channel but their own, and to enrol without one.
 _UNTOUCHED = 0.15
 _CLEAN_ENROLMENT = 0.2
-# The speeds that a world's people speak at: adults, or adults and children.
-_POPULATIONS = ((1.0,), (1.0,), (0.9, 1.0, 1.1), (1.0, 1.2, 1.32))
+# A hard world's people are so many, and have at least this share of the speech that enrolling needs.
+_ALIKE, _ALIKE_SECONDS = 45, 0.7
 
 
 class World(NamedTuple):
@@ -50,9 +48,16 @@ class Worlds:
     front_end: FrontEnd
     seed: int
 
+    microphone_db: ClassVar[float] = 4
+    # How likely a world's people are to share each part of their channel, and their own microphones' sound.
+    sharing: ClassVar[tuple[float, float]] = (0.7, 0.35)
+    # The speeds that they speak at: adults, or adults and children.
+    populations: ClassVar[Sequence[Sequence[float]]] = ((1.0,), (1.0,), (0.9, 1.0, 1.1), (1.0, 1.2, 1.32))
+
     def __getitem__(self, index: int) -> World:
         rng = np.random.default_rng([self.seed, index])
-        seconds = self.store.seconds
+        store = self.people(rng)
+        seconds = store.seconds
         enrolled = rng.permutation(np.flatnonzero(seconds >= LEAST_SECONDS))[:ENROLLED]
         test_seconds = log_uniform(rng, *_TEST_SECONDS)
         odds = np.minimum(seconds / test_seconds, 1) ** 3 * ~np.isin(np.arange(len(seconds)), enrolled)
@@ -60,16 +65,16 @@ class Worlds:
             len(odds), min(_STRANGERS, int(np.count_nonzero(odds))), False, odds / odds.sum()
         )
         enrolment_size = int(log_uniform(rng, *_ENROLMENT_SECONDS) * RATE)
-        speeds = _POPULATIONS[rng.integers(len(_POPULATIONS))]
+        speeds = self.populations[int(rng.integers(len(self.populations)))]
         channels = self._channels(rng)
         is_clean = rng.random() < _CLEAN_ENROLMENT
         # Everyone was recorded on a microphone of their own. With that evened out, they share one.
-        common = _spectrum_db(self.store.speech(0)) if rng.random() < _SHARED / 2 else None
+        common = _spectrum_db(self.store.speech(0)) if rng.random() < self.sharing[1] else None
 
         enrolments, tests, owners = [], [], []
         for speaker in [*enrolled, *strangers]:
             samples = at_speed(
-                self.store.speech(speaker, 0, enrolment_size + int(1.5 * test_seconds * RATE)),
+                store.speech(speaker, 0, enrolment_size + int(1.5 * test_seconds * RATE)),
                 rng.choice(speeds),
             )
             if common is not None:
@@ -86,21 +91,42 @@ class Worlds:
                 owners.append(len(enrolments) - 1 if split else -1)
         return World(enrolments, tests, np.array(owners))
 
+    def people(self, rng: np.random.Generator) -> SpeechStore:
+        return self.store
+
     def _channels(self, rng: np.random.Generator) -> Iterator[Channel]:
         """One for each recording."""
         is_untouched = rng.random() < _UNTOUCHED
-        first = self.surroundings.channel(rng, _MICROPHONE_DB)
+        first = self.surroundings.channel(rng, self.microphone_db)
         parts = [("room",), ("noise", "snr_db"), ("response", "codec")]
-        shared = {name: getattr(first, name) for part in parts if rng.random() < _SHARED for name in part}
+        shared = {
+            name: getattr(first, name) for part in parts if rng.random() < self.sharing[0] for name in part
+        }
         while True:
             yield (
                 Channel()
                 if is_untouched
-                else replace(self.surroundings.channel(rng, _MICROPHONE_DB), **shared)
+                else replace(self.surroundings.channel(rng, self.microphone_db), **shared)
             )
 
     def _heard(self, samples: Floats, channel: Channel, rng: np.random.Generator) -> Speech:
         return self.front_end.find_speech(channel.apply(samples, rng), "compiled")
+
+
+@dataclass(frozen=True)
+class HardWorlds(Worlds):
+    """Where a threshold has to hold: people who sound alike, as a family does, in one channel."""
+
+    directions: Floats  # each person's embedding
+
+    microphone_db = 7
+    sharing = (1, 1)
+    populations = ((1.0,), (1.0,), (0.9,), (1.1,), (1.2,))
+
+    def people(self, rng: np.random.Generator) -> SpeechStore:
+        talkers = np.flatnonzero(self.store.seconds >= _ALIKE_SECONDS * LEAST_SECONDS)
+        cosines = self.directions[talkers] @ self.directions[rng.choice(talkers)]
+        return self.store.only(talkers[np.argsort(-cosines)[:_ALIKE]])
 
 
 def _spectrum_db(samples: Floats) -> Floats:

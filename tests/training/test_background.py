@@ -62,12 +62,12 @@ def test_people_who_are_held_out_calibrate_it(speech, monkeypatch, tmp_path):
 
 def test_a_fitted_threshold_follows_the_conditions():
     rng = np.random.default_rng(0)
-    conditions = {name: rng.random(100_000) for name in ("length", *calibration_fit._TAIL_TERMS)}
+    conditions = {name: rng.random(100_000) for name in ("length", "shared murk", "decoy likeness")}
     is_target = rng.random(100_000) < 0.1
     scores = 6 * conditions["shared murk"] + 2 * rng.standard_normal(100_000) + 10 * is_target
-    calibration = calibration_fit.fitted_calibration(
-        LabelledTrials(scores, is_target, conditions), calibration_fit.Transfer(1, 1, 0, 0, 0, 0)
-    )
+    trials = LabelledTrials(scores, is_target, conditions)
+    transfer = calibration_fit.Transfer(("shared murk", "decoy likeness"), {}, {}, 1, 0, 0, 0)
+    calibration = calibration_fit.with_ratios(calibration_fit.fitted_tail(trials, transfer), trials)
     accepted = calibration.ratios(scores, conditions) >= calibration.thresholds(0.01, conditions)
     for half in (conditions["shared murk"] < 0.5, conditions["shared murk"] >= 0.5):
         assert accepted[half & ~is_target].mean() == pytest.approx(0.01, abs=0.003)
