@@ -553,7 +553,7 @@ class Recognizer(Estimator):
             >>> [turn.speaker for turn in recognizer.timeline("meeting.wav")]
             ['Chen', 'Ana']
         """
-        stream = Stream(self._enrolled, self._rate(), RATE, None, among)
+        stream = Stream(self._enrolled, with_network(self._enrolled()), self._rate(), RATE, None, among)
         turns = [turn for block in audio_blocks(audio, channel=self.channel) for turn in stream.feed(block)]
         return turns + stream.finish()
 
@@ -568,7 +568,9 @@ class Recognizer(Estimator):
             >>> stream.feed(np.zeros(4800)) + stream.finish()
             []
         """
-        return Stream(self._enrolled, self._rate(), sample_rate, self.channel, among)
+        return Stream(
+            self._enrolled, with_network(self._enrolled()), self._rate(), sample_rate, self.channel, among
+        )
 
     def save(self, path: File, *, overwrite: bool = True) -> None:
         """Write the model as one file, which holds voiceprints but no audio and no code.

@@ -9,9 +9,8 @@ import numpy as np
 
 from fastspk.common.batching import blocks
 from fastspk.common.types import Floats, Integers, Mask
-from fastspk.diarization.recording import Recording
+from fastspk.diarization.recording import SpeechFrames
 from fastspk.embedding.quantised import unit
-from fastspk.frontend.speech import Speech
 from fastspk.pipeline.model import Model
 from fastspk.pipeline.stages import NETWORK
 
@@ -19,7 +18,7 @@ CELL_FRAMES = 25
 # The frames that a window has on each side of its cell.
 _REACH = 12
 # Frames without speech that count as a pause, across which no window reaches.
-_PAUSE = 15
+PAUSE_FRAMES = 15
 _AT_ONCE = 256
 # Cells this far apart share no frame, and mostly their speaker.
 _LAG = 3
@@ -33,13 +32,24 @@ class Cells(NamedTuple):
     follows_pause: Mask
     vectors: Floats  # (cells, dimensions) of length 1
 
+    def followed_by(self, others: Cells) -> Cells:
+        edges = np.append(self.edges[:-1], others.edges + self.edges[-1])
+        return Cells(
+            edges,
+            np.append(self.follows_pause, others.follows_pause),
+            np.vstack([self.vectors, others.vectors]),
+        )
 
-def cells_of(model: Model, recording: Recording) -> Cells:
-    """Of a recording that has speech."""
-    follows_pause = np.diff(recording.frames, prepend=-np.inf) > _PAUSE
+    def starting_at(self, cell: int) -> Cells:
+        return Cells(self.edges[cell:] - self.edges[cell], self.follows_pause[cell:], self.vectors[cell:])
+
+
+def cells_of(model: Model, recording: SpeechFrames, last_frame: float = -np.inf) -> Cells:
+    """Of speech that follows any which ended at `last_frame`."""
+    follows_pause = np.diff(recording.frames, prepend=last_frame) > PAUSE_FRAMES
     size = len(follows_pause)
     starts, windows = [], []
-    for first, last in pairwise([*np.flatnonzero(follows_pause).tolist(), size]):
+    for first, last in pairwise([0, *(np.flatnonzero(follows_pause[1:]) + 1).tolist(), size]):
         count = max(round((last - first) / CELL_FRAMES), 1)
         for start, stop in pairwise(first + (last - first) * cell // count for cell in range(count + 1)):
             starts.append(start)
@@ -47,19 +57,16 @@ def cells_of(model: Model, recording: Recording) -> Cells:
     # By the network alone, since the mixtures would tell a person's two places in a room apart.
     parts = []
     for block in blocks(windows, _AT_ONCE):
-        embeddings = model.embedder.embed([Speech(recording.power(rows)) for rows in block], [NETWORK])
+        embeddings = model.embedder.embed([recording.speech(rows, False) for rows in block], [NETWORK])
         parts.append(embeddings.vectors[NETWORK])
-    return Cells(
-        np.array([*starts, size]),
-        follows_pause[starts],
-        _whitened(np.concatenate(parts), follows_pause[starts]),
-    )
+    return Cells(np.array([*starts, size]), follows_pause[starts], np.concatenate(parts))
 
 
-def _whitened(vectors: Floats, follows_pause: Mask) -> Floats:
+def whitened(cells: Cells) -> Cells:
     """With what changes within a second or so, as words and intonation do, played down."""
+    _, follows_pause, vectors = cells
     runs = follows_pause.cumsum()
     changes = (vectors[_LAG:] - vectors[:-_LAG])[runs[_LAG:] == runs[:-_LAG]]
     strength = _WHITENING * vectors.shape[1] / 2 * len(changes) / (len(changes) ** 2 + _PRIOR_CELLS**2)
     variances, axes = np.linalg.eigh(strength * changes.T @ changes)
-    return unit(vectors @ (axes / np.sqrt(1 + variances)))
+    return cells._replace(vectors=unit(vectors @ (axes / np.sqrt(1 + variances))))

@@ -75,16 +75,27 @@ def clustered(cells: Cells, counts: Counts, same_voice: float) -> Integers:
     labels = _first_groups(cells, counts.least)
     while True:
         labels = refined(cells, labels, counts.least)
-        groups = groups_of(cells, labels)
-        before = len(groups.sizes)
+        before = int(labels.max()) + 1
         # Cells get to move again once a third of the groups are gone.
-        for _ in range(max(before // 3, 1)):
-            merger = best_merger(groups.likeness(), Counts(counts.least), same_voice + _MOST_BLUR)
-            if merger is None:
-                break
-            groups, labels = groups.merged(merger), merger[labels]
-        if len(groups.sizes) == before:
+        labels = _merged(cells, labels, counts.least, same_voice + _MOST_BLUR, max(before // 3, 1))
+        if labels.max() + 1 == before:
             return finished(cells, labels, counts, same_voice, lambda _: np.zeros(1))
+
+
+def grown(cells: Cells, known: Integers, same_voice: float) -> Integers:
+    """Each cell's group, given those of the first cells. Each run of the others starts as a new group."""
+    labels = np.append(known, known.max(initial=0) + 1 + cells.follows_pause[len(known) :].cumsum())
+    labels = refined(cells, np.unique(labels, return_inverse=True)[1], 1)
+    return _merged(cells, labels, 1, same_voice, len(labels))
+
+
+def _merged(cells: Cells, labels: Integers, least: int, same_voice: float, most_mergers: int) -> Integers:
+    groups = groups_of(cells, labels)
+    for _ in range(most_mergers):
+        if (merger := best_merger(groups.likeness(), Counts(least), same_voice)) is None:
+            break
+        groups, labels = groups.merged(merger), merger[labels]
+    return labels
 
 
 def finished(

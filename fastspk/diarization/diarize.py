@@ -31,10 +31,12 @@ def diarize(model: Model, rate: float, audio: Audio, n_speakers: Any) -> Diariza
     counts = _counts(n_speakers)
     name = clip_name(audio)
     with rereadable(audio) as source:
-        sides = _voices(model, source, name, counts)
+        recordings, sides = _voices(model, source, name, counts)
         said = [_names(model, rate, side) for side in sides]
     spans = sorted(
-        (start, end, side, voice) for side, own in enumerate(sides) for start, end, voice in own.spans()
+        (start, end, side, voice)
+        for side, own in enumerate(sides)
+        for start, end, voice in own.spans(recordings[side].seconds)
     )
     numbered = (f"Speaker {number}" for number in itertools.count(1))
     unused = (label for label in numbered if label not in model.gallery.speakers)
@@ -55,7 +57,7 @@ def diarize(model: Model, rate: float, audio: Audio, n_speakers: Any) -> Diariza
         for voice in range(len(own)):
             for rows in own.stretches(voice, NAMING_FRAMES):
                 samples[speaker(side, voice)].append(
-                    Segment(audio, *own.recording.times(rows), own.recording.channel)
+                    Segment(audio, *recordings[side].times(rows), recordings[side].channel)
                 )
     return Diarization(turns, dict(samples))
 
@@ -74,18 +76,21 @@ def _counts(n_speakers: Any) -> Counts:
     return Counts(*map(int, bounds))
 
 
-def _voices(model: Model, audio: Audio, name: str, counts: Counts) -> list[Voices]:
+def _voices(model: Model, audio: Audio, name: str, counts: Counts) -> tuple[list[Recording], list[Voices]]:
     """Of each side of a call that has speech, or else of the channels mixed."""
+
+    def found(recordings: list[Recording], counts: Counts) -> tuple[list[Recording], list[Voices]]:
+        spoken = [each for each in recordings if each.has_speech]
+        return spoken, [Voices.find(model, each, counts) for each in spoken]
+
     channel = model.options.channel
     if channel is None and counts.most > 1 and has_two_sides(audio, name):
         left, right = (Recording.read(model, audio, side, name) for side in (0, 1))
-        left, right = left.without_crosstalk(right), right.without_crosstalk(left)
-        found = (Voices.find(model, side, Counts(1, counts.most - 1)) for side in (left, right))
-        sides = [side for side in found if side]
+        own = [left.without_crosstalk(right), right.without_crosstalk(left)]
+        recordings, sides = found(own, Counts(1, counts.most - 1))
         if counts.least <= sum(map(len, sides)) <= counts.most:
-            return sides
-    voices = Voices.find(model, Recording.read(model, audio, channel, name), counts)
-    return [voices] if voices else []
+            return recordings, sides
+    return found([Recording.read(model, audio, channel, name)], counts)
 
 
 def _names(model: Model, rate: float, voices: Voices) -> list[tuple[str | None, float]]:

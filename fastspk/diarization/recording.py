@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastspk.audio.reading import Audio, Segment, audio_blocks, read_audio
 from fastspk.common.types import Floats, Integers, Mask
-from fastspk.frontend.front_end import widened
+from fastspk.frontend.front_end import LEAST_FRAMES, widened
 from fastspk.frontend.spectrum import BANDS, FRAMES_PER_SECOND, HOP, WINDOW
 from fastspk.frontend.speech import Speech
 from fastspk.pipeline.model import Model
@@ -20,9 +21,20 @@ _BLOCK_FRAMES = 6000
 _MARGIN = 8
 # A silence stays under this share of loud speech's power for so many frames on each side of its middle.
 _HUSH, _HUSH_REACH = 1e-4, 7
+_LOUD = 0.95
 # One side of a call hears the other at least this many times fainter, over some frames.
 _CROSSTALK = 30
 _CROSSTALK_FRAMES = 15
+
+
+class SpeechFrames(Protocol):
+    """The frames of a recording or a stream that hold speech. `rows` count only those."""
+
+    @property
+    def frames(self) -> Integers:
+        """The place of each among all frames."""
+
+    def speech(self, rows: slice, with_samples: bool) -> Speech: ...
 
 
 @dataclass(frozen=True)
@@ -45,7 +57,7 @@ class Recording:
             power = front_end.spectrogram(samples, options.backend)
             levels.append(power.sum(axis=1))
             speaking = front_end.speaking(power, options.backend, vad=options.vad, strict=True)
-            kept.append(widened(speaking, _MARGIN) & ~_hushed(levels[-1], speaking))
+            kept.append(in_turns(levels[-1], speaking))
             halves.append((power[kept[-1]].view(np.uint32) >> 16).astype(np.uint16))
         frames = np.flatnonzero(np.concatenate(kept))
         return cls(audio, channel, np.concatenate(levels), frames, np.concatenate(halves))
@@ -54,22 +66,24 @@ class Recording:
     def seconds(self) -> float:
         return len(self.levels) / FRAMES_PER_SECOND
 
+    @property
+    def has_speech(self) -> bool:
+        return len(self.frames) >= LEAST_FRAMES
+
     def times(self, rows: slice) -> tuple[float, float]:
         """When some consecutive speech frames start and end, in seconds."""
         frames = self.frames[rows]
         return int(frames[0]) / FRAMES_PER_SECOND, int(frames[-1] + 1) / FRAMES_PER_SECOND
 
-    def power(self, rows: Integers | slice) -> Floats:
-        return (self.halves[rows].astype(np.uint32) << 16).view(np.float32)
-
     def speech(self, rows: slice, with_samples: bool) -> Speech:
         """Of consecutive speech frames. Samples are read again, so that they need not all be kept."""
+        power = (self.halves[rows].astype(np.uint32) << 16).view(np.float32)
         if not with_samples:
-            return Speech(self.power(rows))
+            return Speech(power)
         frames = self.frames[rows]
         samples = read_audio(Segment(self.audio, *self.times(rows), self.channel))
         hops = np.resize(samples, (frames[-1] - frames[0] + 1) * HOP).reshape(-1, HOP)[frames - frames[0]]
-        return Speech(self.power(rows), np.pad(hops.ravel(), (0, WINDOW - HOP)))
+        return Speech.of_hops(power, hops)
 
     def without_crosstalk(self, other: Recording) -> Recording:
         """Without the frames that only echo the other side of a call."""
@@ -81,12 +95,14 @@ class Recording:
         return replace(self, frames=self.frames[kept], halves=self.halves[kept])
 
 
-def _hushed(levels: Floats, speaking: Mask) -> Mask:
-    """The short silences that the detector bridges, and in which quick speakers take turns."""
+def in_turns(levels: Floats, speaking: Mask) -> Mask:
+    """Speech with its margins, less the short silences in which quick speakers take turns."""
     if not speaking.any():
         return speaking
-    is_heard = levels >= _HUSH * np.quantile(levels[speaking], 0.95)
-    return widened(~widened(is_heard, _HUSH_REACH), _HUSH_REACH)
+    spoken = levels[speaking]
+    rank = int(_LOUD * len(spoken))
+    is_heard = levels >= _HUSH * np.partition(spoken, rank)[rank]
+    return widened(speaking, _MARGIN) & ~widened(~widened(is_heard, _HUSH_REACH), _HUSH_REACH)
 
 
 def _overlapping(blocks: Iterable[Floats]) -> Iterator[Floats]:

@@ -65,13 +65,14 @@ def _search_job(
 
 
 def _hits(model: Model, column: int, rate: float, recording: Recording) -> list[Hit]:
-    if (voices := Voices.find(model.built_in, recording, Counts())) is None:
+    if not recording.has_speech:
         return []
+    voices = Voices.find(model.built_in, recording, Counts())
     speech = voices.speech(NAMING_FRAMES, model.reads_samples)
     scores = score_speech(model, speech, rate_for_each(len(voices), rate), None, sure_of_claim(model))
     ratios, thresholds = np.array(scores)[:, :, column].tolist()
     return [
         Hit(None, recording.channel or 0, start, end, ratios[voice])
-        for start, end, voice in voices.spans()
+        for start, end, voice in voices.spans(recording.seconds)
         if ratios[voice] >= thresholds[voice]
     ]

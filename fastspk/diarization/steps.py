@@ -1,4 +1,4 @@
-"""A stream of samples as quarter-second steps, each with its voice activity."""
+"""A stream of samples as quarter-second steps, each with the frames of it that hold speech."""
 
 from __future__ import annotations
 
@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastspk.common.types import Floats, Mask
+from fastspk.common.types import Floats, Integers
+from fastspk.diarization.recording import in_turns
 from fastspk.frontend.front_end import FrontEnd
 from fastspk.frontend.spectrum import BANDS, HOP, RATE, WINDOW
 from fastspk.frontend.speech import Speech
@@ -17,24 +18,25 @@ STEP_FRAMES = 25
 _BEHIND, _AHEAD = 500, 12
 # The speech check sees only so many of those frames, which are all that bear on the step.
 _CHECKED = 157
-_STEP_SAMPLES = STEP_FRAMES * HOP
 _NEEDED_SAMPLES = (STEP_FRAMES + _AHEAD - 1) * HOP + WINDOW
 
 
-class Step(NamedTuple):
-    first_frame: int
+class Heard(NamedTuple):
+    """Some frames of a stream's speech."""
+
+    frames: Integers  # the place of each among all frames
     power: Floats
-    samples: Floats
-    speaking: Mask
+    hops: Floats  # the HOP samples that each starts with
 
-    def span(self) -> tuple[float, float]:
-        """When its speech starts and ends, in seconds of the stream."""
-        frames = self.first_frame + np.flatnonzero(self.speaking)
-        return int(frames[0]) * HOP / RATE, (int(frames[-1]) * HOP + WINDOW) / RATE
+    def take(self, rows: slice | Integers) -> Heard:
+        return Heard(self.frames[rows], self.power[rows], self.hops[rows])
 
+    def speech(self, rows: slice, with_samples: bool) -> Speech:
+        return Speech.of_hops(self.power[rows], self.hops[rows]) if with_samples else Speech(self.power[rows])
 
-def joined(steps: Sequence[Step], keep_samples: bool) -> Speech:
-    return Speech.joined([Speech(step.power, step.samples if keep_samples else None) for step in steps])
+    @classmethod
+    def joined(cls, parts: Sequence[Heard]) -> Heard:
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 class Stepper:
@@ -53,17 +55,18 @@ class Stepper:
         """Up to where there are steps."""
         return self._frames * HOP / RATE
 
-    def feed(self, samples: Floats, *, last: bool = False) -> Iterator[Step]:
+    def feed(self, samples: Floats, *, last: bool = False) -> Iterator[Heard]:
         self._samples = np.concatenate([self._samples, samples])
         while len(self._samples) >= (WINDOW if last else _NEEDED_SAMPLES):
             ahead = self._front_end.spectrogram(self._samples[:_NEEDED_SAMPLES], self._backend)
-            power = ahead[:STEP_FRAMES]
+            size = min(len(ahead), STEP_FRAMES)
+            start = len(self._behind)
             context = np.concatenate([self._behind, ahead])
             speaking = self._front_end.speaking(context, self._backend, vad=self._vad, last=_CHECKED)
-            start = len(self._behind)
-            stop = len(self._behind) + len(power)
-            step = Step(self._frames, power, self._samples[:_STEP_SAMPLES].copy(), speaking[start:stop])
-            self._samples = self._samples[_STEP_SAMPLES:]
-            self._behind = context[:stop][-_BEHIND:]
-            self._frames += len(power)
+            kept = in_turns(context.sum(axis=1), speaking)[start : start + size]
+            hops = self._samples[: size * HOP].reshape(size, HOP)
+            step = Heard(self._frames + np.arange(size), ahead[:size], hops).take(kept.nonzero()[0])
+            self._samples = self._samples[STEP_FRAMES * HOP :]
+            self._behind = context[: start + size][-_BEHIND:]
+            self._frames += size
             yield step

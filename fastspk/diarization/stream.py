@@ -1,39 +1,38 @@
 """Who spoke when, as the audio arrives. A file's timeline is a stream that is fed block by block.
 
-Speech is cut into segments at pauses and where the voice changes. Each segment is named as a whole, and
-neighbours with one name join into a turn.
+Every few seconds, new speech joins the voices in memory. Once enough has followed it, it takes its voice's
+name for good, and neighbours with one name join into a turn.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from itertools import compress
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fastspk.audio.reading import Converter
-from fastspk.common.types import Floats
-from fastspk.diarization.changes import WINDOW, ChangeDetector
-from fastspk.diarization.steps import Step, Stepper, joined
-from fastspk.frontend.bandwidth import bandwidth_of
+from fastspk.diarization.cells import PAUSE_FRAMES
+from fastspk.diarization.memory import Memory
+from fastspk.diarization.steps import Heard, Stepper
 from fastspk.frontend.front_end import LEAST_FRAMES
+from fastspk.frontend.speech import Speech
 from fastspk.pipeline.cascade import IsSure, always, score_speech, sure_of_decision
 from fastspk.pipeline.identify import decide
 from fastspk.pipeline.model import Model
-from fastspk.pipeline.trials import embed_for, scorers_for
-from fastspk.results import Turn
+from fastspk.results import Match, Turn
 
 # Steps without speech that end a turn: a second and a half.
 _PAUSE = 6
 # Seconds added to each end of a turn, for its breath and faint consonants.
 _MARGIN = 0.2
-# `current` goes by the last 1.5 s, so a new voice shows in its name before it shows as a cut.
-_RECENT = 6
+# Speech joins the memory so many frames at a time. The last few wait, or their run might end in a sliver.
+_NEW_FRAMES, _HELD_FRAMES = 200, 20
+# A cell is final once so many have followed it.
+_LAG = 10
 # A missed name costs a timeline as much as a wrong one, so its rate is this many times that of `identify`.
-_LENIENCE = 3
-# Steps that are embedded together, if that many have arrived.
-_STEPS_AT_ONCE = 48
+_LENIENCE = 4
 
 
 def _extended(turn: Turn | None, following: Turn) -> Turn | None:
@@ -49,25 +48,25 @@ class Stream:
     def __init__(
         self,
         enrolled: Callable[[], Model],
+        embedding: Model,
         false_accept_rate: float,
         sample_rate: float,
         channel: int | None,
         among: Iterable[str] | None,
     ) -> None:
+        """Voices are told apart by `embedding` throughout, even if the recognizer is fitted anew."""
         self._enrolled = enrolled
+        self._embedding = embedding
         self._rate = 1 - (1 - false_accept_rate) ** _LENIENCE
-        # Changes of voice are found in one space throughout, even if the recognizer is fitted anew.
-        self._first_model = model = enrolled().built_in
-        self._among = (
-            None if among is None else set(compress(model.gallery.speakers, model.gallery.among(among)))
-        )
+        gallery = enrolled().gallery
+        self._among = None if among is None else set(compress(gallery.speakers, gallery.among(among)))
         self._converter = Converter(sample_rate, channel)
-        self._stepper = Stepper(model.stages.front_end, model.options.vad, model.options.backend)
-        self._detector = ChangeDetector(model.stages.window_cosine)
-        self._segment: list[Step] = []
-        self._bandwidth = ""
+        self._stepper = Stepper(embedding.stages.front_end, embedding.options.vad, embedding.options.backend)
+        self._waiting: list[Heard] = []  # speech that is not in memory yet
+        self._memory: Memory | None = None
+        self._unsettled = 0  # the cells at its end that are not final
         self._silent_steps = 0
-        self._open: Turn | None = None  # named segments, which the present one may yet extend
+        self._open: Turn | None = None  # of final cells, which later ones may yet extend
         self._guess: Turn | None = None
 
     def feed(self, samples: ArrayLike) -> list[Turn]:
@@ -96,91 +95,85 @@ class Stream:
     @property
     def current(self) -> Turn | None:
         """The best guess at the turn in progress, which may still change. None in a pause."""
-        if self._guess is None and len(self._segment) >= WINDOW:
-            start = max(self._detector.cuts(), default=0)
-            guess = self._named(self._segment[start:], always, _RECENT)
-            self._guess = guess if start else _extended(self._open, guess) or guess
+        if self._guess is None and self._has_speech():
+            memory, unsettled = self._grown(Heard.joined(self._waiting))
+            turn = self._open
+            for following in self._named(memory, unsettled, 0, always)[1]:
+                turn = _extended(turn, following) or following
+            self._guess = turn
         return self._guess
 
-    def _take(self, steps: Iterable[Step]) -> list[Turn]:
-        turns, spoken = [], []
-        for step in steps:
-            self._silent_steps = 0 if step.speaking.any() else self._silent_steps + 1
-            if not self._silent_steps:
-                spoken.append(step)
-            if self._silent_steps == _PAUSE or len(spoken) == _STEPS_AT_ONCE:
-                turns += self._listen(spoken)
-                spoken = []
-            if self._silent_steps == _PAUSE:
-                turns += self._pause()
-        return turns + self._listen(spoken)
+    def _has_speech(self) -> bool:
+        """Whether there is enough since the last pause to name."""
+        return bool(self._unsettled) or sum(len(step.frames) for step in self._waiting) >= LEAST_FRAMES
 
-    def _listen(self, steps: list[Step]) -> list[Turn]:
-        """Follow steps of speech that have no pause among them."""
-        if not steps:
-            return []
+    def _take(self, steps: Iterable[Heard]) -> list[Turn]:
         turns = []
-        self._guess = None
-        directions = self._directions(self._segment[1 - WINDOW :] + steps)
-        # The first steps after a pause end no window.
-        first = len(steps) - len(directions)
-        self._segment += steps[:first]
-        for step, direction in zip(steps[first:], directions, strict=True):
-            self._segment.append(step)
-            self._detector.add(direction)
-            if (position := self._detector.final_cut()) is not None:
-                turns += self._close(position)
+        for step in steps:
+            self._silent_steps = 0 if len(step.frames) else self._silent_steps + 1
+            if not self._silent_steps:
+                self._guess = None
+                self._waiting.append(step)
+                if sum(len(each.frames) for each in self._waiting) >= _NEW_FRAMES + _HELD_FRAMES:
+                    turns += self._go_on()
+            elif self._silent_steps == _PAUSE:
+                turns += self._pause()
         return turns
 
-    def _directions(self, steps: list[Step]) -> list[Floats]:
-        """The embedding of each window of the steps."""
-        model = self._first_model
-        windows = [
-            joined(steps[start : start + WINDOW], model.reads_samples)
-            for start in range(len(steps) - WINDOW + 1)
-        ]
-        if not windows:
-            return []
-        # Embeddings of two bandwidths cannot be compared, so it is settled once between pauses.
-        self._bandwidth = self._bandwidth or bandwidth_of(windows[0].power)
-        name = scorers_for(model, self._bandwidth)[0]
-        return list(
-            model.stages.scorers[name].directions(embed_for(model, windows, [name]), model.options.backend)
-        )
-
-    def _close(self, position: int) -> list[Turn]:
-        """Name the segment up to `position`. If that ends the open turn, give it."""
-        steps, self._segment = self._segment[:position], self._segment[position:]
-        self._detector.restart(position)
-        if sum(np.count_nonzero(step.speaking) for step in steps) < LEAST_FRAMES:
-            return []
-        before = self._open
-        turn = self._named(steps, sure_of_decision)
-        extended = _extended(before, turn)
-        self._open = extended or turn
-        if extended or before is None:
-            return []
-        # Where their margins overlap, two turns meet half way.
-        middle = (before.end + turn.start) / 2
-        self._open = turn._replace(start=max(turn.start, middle))
-        return [before._replace(end=min(before.end, middle))]
+    def _go_on(self) -> list[Turn]:
+        heard = Heard.joined(self._waiting)
+        starts = np.flatnonzero(np.diff(heard.frames) > PAUSE_FRAMES) + 1
+        cut = len(heard.frames) - _HELD_FRAMES
+        if len(starts) and starts[-1] > cut - _HELD_FRAMES:
+            cut = starts[-1]
+        self._waiting = [heard.take(slice(cut, None))]
+        return self._settle(heard.take(slice(cut)), _LAG)
 
     def _pause(self) -> list[Turn]:
-        turns = []
-        while self._segment:
-            turns += self._close(min(self._detector.cuts(), default=len(self._segment)))
+        turns = self._settle(Heard.joined(self._waiting), 0) if self._has_speech() else []
         turns += [self._open] if self._open else []
-        self._open = None
-        self._guess = None
-        self._bandwidth = ""
+        self._waiting = []
+        self._open = self._guess = None
         return turns
 
-    def _named(self, steps: Sequence[Step], is_sure: IsSure, last: int = 0) -> Turn:
-        """By all of the steps, or by the `last` few."""
+    def _grown(self, heard: Heard) -> tuple[Memory, int]:
+        """The memory with more speech, and how many of its last cells are then not final."""
+        memory = Memory.of(self._embedding, heard, self._memory)
+        new = np.count_nonzero(memory.heard.frames[memory.cells.edges[:-1]] >= heard.frames[0])
+        return memory, self._unsettled + int(new)
+
+    def _settle(self, heard: Heard, lag: int) -> list[Turn]:
+        """Add speech to the memory, and make all but `lag` cells final. Give the turns that this ends."""
+        memory, unsettled = self._grown(heard)
+        self._unsettled = min(lag, unsettled)
+        self._memory, turns = self._named(memory, unsettled, self._unsettled, sure_of_decision)
+        ended = []
+        for turn in turns:
+            before = self._open
+            self._open = _extended(before, turn)
+            if self._open is None and before:
+                # Where their margins overlap, two turns meet half way.
+                middle = (before.end + turn.start) / 2
+                ended.append(before._replace(end=min(before.end, middle)))
+                turn = turn._replace(start=max(turn.start, middle))
+            self._open = self._open or turn
+        return ended
+
+    def _named(self, memory: Memory, first: int, last: int, is_sure: IsSure) -> tuple[Memory, list[Turn]]:
+        """A turn for each run of one voice, from `first` to `last` cells before the memory's end."""
         model = self._enrolled()
         speakers = model.gallery.speakers
         among = model.gallery.among(None if self._among is None else self._among.intersection(speakers))
-        speech = joined(steps[-last:], model.reads_samples)
-        (match,) = decide(score_speech(model, [speech], self._rate, among, is_sure), speakers, among)
-        start, end = steps[0].span()[0] - _MARGIN, steps[-1].span()[1] + _MARGIN
-        return Turn(max(start, 0.0), min(end, self._stepper.seconds), match.speaker, match.score)
+        if model.gallery is not memory.gallery:
+            memory = memory.for_gallery(model.gallery)
+
+        def identify(speech: Speech) -> Match:
+            return decide(score_speech(model, [speech], self._rate, among, is_sure), speakers, among)[0]
+
+        turns = []
+        for run in memory.runs(len(memory.labels) - first, len(memory.labels) - last):
+            memory, match = memory.named(run, identify, model.reads_samples)
+            start, end = memory.times(run)
+            start, end = max(start - _MARGIN, 0.0), min(end + _MARGIN, self._stepper.seconds)
+            turns.append(Turn(round(start, 3), round(end, 3), match.speaker, match.score))
+        return memory, turns

@@ -9,9 +9,9 @@ from itertools import pairwise
 import numpy as np
 
 from fastspk.common.types import Floats, Integers
-from fastspk.diarization.cells import CELL_FRAMES, Cells, cells_of
+from fastspk.diarization.cells import CELL_FRAMES, Cells, cells_of, whitened
 from fastspk.diarization.clustering import Counts, best_merger, clustered, finished, fits, groups_of, refined
-from fastspk.diarization.recording import Recording
+from fastspk.diarization.recording import SpeechFrames
 from fastspk.embedding.quantised import unit
 from fastspk.frontend.front_end import LEAST_FRAMES
 from fastspk.frontend.spectrum import FRAMES_PER_SECOND
@@ -40,16 +40,13 @@ _DOUBT = 4
 
 @dataclass(frozen=True)
 class Voices:
-    recording: Recording
+    recording: SpeechFrames
     cells: Cells
     labels: Integers  # each cell's voice
 
     @classmethod
-    def find(cls, model: Model, recording: Recording, counts: Counts) -> Voices | None:
-        """None if there is too little speech."""
-        if len(recording.frames) < LEAST_FRAMES:
-            return None
-        cells = cells_of(model, recording)
+    def find(cls, model: Model, recording: SpeechFrames, counts: Counts) -> Voices:
+        cells = whitened(cells_of(model, recording))
         has_encoder = ENCODER in model.stages.scorers
         if counts.most == 1 or not (has_encoder or model.gallery.speakers):
             return cls(recording, cells, clustered(cells, counts, _SAME_VOICE))
@@ -61,14 +58,14 @@ class Voices:
     def __len__(self) -> int:
         return int(self.labels.max()) + 1
 
-    def spans(self) -> list[tuple[float, float, int]]:
-        """The (start, end, voice) of each turn, in seconds."""
+    def spans(self, seconds: float) -> list[tuple[float, float, int]]:
+        """The (start, end, voice) of each turn, in a recording of so many seconds."""
         frames, edges = self.recording.frames, self.cells.edges
         starts, ends = frames[edges[:-1]] / FRAMES_PER_SECOND, (frames[edges[1:] - 1] + 1) / FRAMES_PER_SECOND
         cuts = np.flatnonzero((np.diff(self.labels) != 0) | (starts[1:] - ends[:-1] >= _PAUSE)) + 1
         firsts, lasts = np.append(0, cuts), np.append(cuts, len(starts)) - 1
         # Where their margins would overlap, two turns meet half way.
-        limits = np.concatenate([[0], (ends[cuts - 1] + starts[cuts]) / 2, [self.recording.seconds]])
+        limits = np.concatenate([[0], (ends[cuts - 1] + starts[cuts]) / 2, [seconds]])
         starts, ends = (
             np.maximum(starts[firsts] - _MARGIN, limits[:-1]),
             np.minimum(ends[lasts] + _MARGIN, limits[1:]),
@@ -86,14 +83,14 @@ class Voices:
                 frames -= rows.stop - rows.start
         return chosen
 
+    def speech_of(self, voice: int, frames: int, with_samples: bool) -> Speech:
+        """Up to so many frames."""
+        return Speech.joined(
+            [self.recording.speech(rows, with_samples) for rows in self.stretches(voice, frames)]
+        )
+
     def speech(self, frames: int, with_samples: bool) -> list[Speech]:
-        """Up to so many frames of each voice."""
-        return [
-            Speech.joined(
-                [self.recording.speech(rows, with_samples) for rows in self.stretches(voice, frames)]
-            )
-            for voice in range(len(self))
-        ]
+        return [self.speech_of(voice, frames, with_samples) for voice in range(len(self))]
 
     @cached_property
     def _ranked_stretches(self) -> list[tuple[int, slice]]:

@@ -49,4 +49,9 @@ class Speech:
     def joined(cls, parts: list[Speech]) -> Speech:
         power = np.concatenate([part.power for part in parts])
         hops = [part.samples[: len(part) * HOP] for part in parts if part.samples is not None]
-        return cls(power, np.pad(np.concatenate(hops), (0, WINDOW - HOP)) if hops else None)
+        return cls.of_hops(power, np.concatenate(hops)) if hops else cls(power)
+
+    @classmethod
+    def of_hops(cls, power: Floats, hops: Floats) -> Speech:
+        """From the HOP samples that each frame starts with."""
+        return cls(power, np.pad(hops.ravel(), (0, WINDOW - HOP)))

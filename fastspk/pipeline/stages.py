@@ -29,8 +29,6 @@ class Stages:
     # A speaker can use a wide-band scorer if this share of their speech is wide-band, or so many seconds.
     wide_share: float = 0.6
     ample_seconds: float = 20.0
-    # In a timeline, the cosine between two short windows that is as likely for one voice as for two.
-    window_cosine: float = 0.095
 
     @property
     def guards(self) -> set[str]:

@@ -143,7 +143,6 @@ def _stages(bands: Tree) -> Tree:
         "scorers": scorers,
         "wide_share": 0.6,
         "ample_seconds": 20.0,
-        "window_cosine": 0.095,
     }
 
 

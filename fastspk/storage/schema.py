@@ -258,7 +258,6 @@ STAGES = Record(
     scorers=ByName(SCORER),
     wide_share=POSITIVE,
     ample_seconds=POSITIVE,
-    window_cosine=NUMBER,
 )
 
 GALLERY = Record(
