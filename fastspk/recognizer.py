@@ -70,7 +70,7 @@ class Recognizer(Estimator):
             "hf://owner/repository/file.onnx", or a callable (samples, sample_rate) -> vector.
         background: A `Background` or its file, in place of the shipped one.
         channel: The index of the one channel to use, or None to mix all.
-        backend: "compiled" or "reference".
+        backend: "compiled", "reference", or "one-shot", which starts sooner because it leaves Numba out.
         n_jobs: Threads for fits and batches; -1 for one a core. Results do not depend on it.
         random_state: The seed of the augmentation and of any training.
 
@@ -682,6 +682,13 @@ class Recognizer(Estimator):
 def snapshot(recognizer: Recognizer) -> tuple[Model, float]:
     """Its model as it is now, and its false-accept rate, for code that needs more than its answers."""
     return with_network(recognizer._trained()), recognizer._rate()
+
+
+def for_a_few_clips(recognizer: Recognizer) -> Recognizer:
+    """Switched from the compiled backend to the one that starts sooner."""
+    if (model := recognizer._model) and model.options.backend == "compiled":
+        recognizer._model = replace(model, options=replace(model.options, backend="one-shot"))
+    return recognizer
 
 
 def load(path: File, *, encoder: EncoderOption = None) -> Recognizer:

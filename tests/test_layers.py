@@ -25,6 +25,7 @@ LAYERS = [
 ALLOWED = {layer: set(LAYERS[: index + 1]) for index, layer in enumerate(LAYERS)} | {
     "kernels": {"errors", "common", "kernels", "_core"},
     "reference": {"errors", "common", "reference"},
+    "one_shot": {"kernels", "reference"},
 }
 MODULES = sorted(path for path in PACKAGE.rglob("*.py") if path != PACKAGE / "__init__.py")
 

@@ -23,6 +23,7 @@ Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 Arguments: TypeAlias = argparse.Namespace
 
 SPEAKERS_HELP = "a folder of <name>/**/*.wav, a CSV or TSV manifest, or a Kaldi data directory"
+_FEW_CLIPS = 100
 
 _FLAGS: dict[str, dict[str, Any]] = {
     "model": {"metavar": "MODEL", "help": "a .fspk file"},
@@ -93,6 +94,13 @@ def loaded(arguments: Arguments) -> fastspk.Recognizer:
     return configured(fastspk.load(arguments.model, encoder=arguments.encoder), arguments)
 
 
+def loaded_for(clips: int, arguments: Arguments) -> fastspk.Recognizer:
+    """As `loaded`, to ask about so many clips."""
+    from fastspk.recognizer import for_a_few_clips
+
+    return for_a_few_clips(loaded(arguments)) if clips <= _FEW_CLIPS else loaded(arguments)
+
+
 def listed(arguments: Arguments) -> list[Utterance]:
     """The clips in all of a command's files, folders and lists."""
     return [
@@ -120,9 +128,9 @@ def executor(arguments: Arguments) -> Iterator[Executor | None]:
     import dask.config
     from distributed import Client
 
-    # Each job carries the model, which is just past the size that Dask warns of.
+    # The model is just past the size that Dask warns of.
     with (
         dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 GB"}),
         Client(arguments.scheduler) as client,
     ):
-        yield client.get_executor(pure=False)
+        yield client

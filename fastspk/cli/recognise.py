@@ -32,8 +32,8 @@ def _record(clip: Audio, outcome: Match | AudioError) -> dict[str, Any]:
 
 def identify(arguments: Arguments) -> int:
     """Name the speaker of each clip, or say that it is a stranger."""
-    recognizer = flags.loaded(arguments)
     clips = listed_audio(arguments.clips, allow_commands=arguments.allow_commands)
+    recognizer = flags.loaded_for(len(clips), arguments)
     with flags.executor(arguments) as executor, progress_bar(len(clips)) as progress:
         outcomes = list(
             zip(
@@ -63,7 +63,7 @@ def _report_verdict(arguments: Arguments, verdict: Verdict, yes: str, no: str) -
 
 def verify(arguments: Arguments) -> int:
     """Check that a clip is of the named speaker. Exits with 1 if it is not."""
-    verdict = flags.loaded(arguments).verify(arguments.clip, arguments.name)
+    verdict = flags.loaded_for(1, arguments).verify(arguments.clip, arguments.name)
     return _report_verdict(arguments, verdict, "accepted", "rejected")
 
 
@@ -71,7 +71,7 @@ def compare(arguments: Arguments) -> int:
     """Tell whether two clips are of one person. Exits with 1 if they are not."""
     return _report_verdict(
         arguments,
-        flags.configured(fastspk.Recognizer(), arguments).compare(*arguments.pair),
+        flags.configured(fastspk.Recognizer(backend="one-shot"), arguments).compare(*arguments.pair),
         "same",
         "different",
     )

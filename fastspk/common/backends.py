@@ -6,12 +6,12 @@ from types import ModuleType
 
 from fastspk.common.forks import loading
 
-BACKENDS = {"compiled": "fastspk.kernels", "reference": "fastspk.reference"}
+BACKENDS = {"compiled": "fastspk.kernels", "one-shot": "fastspk.one_shot", "reference": "fastspk.reference"}
 
 
 @cache
 def kernels_for(backend: str) -> ModuleType:
-    """The module that holds a backend's kernels. Both have the same functions."""
+    """The module that holds a backend's kernels. All have the same functions."""
     if backend not in BACKENDS:
         raise ValueError(f"backend must be one of {tuple(BACKENDS)}, not {backend!r}")
     with loading:

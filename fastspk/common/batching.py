@@ -51,3 +51,10 @@ def spans(lengths: Iterable[int]) -> list[slice]:
 def true_runs(mask: Mask) -> Integers:
     """(runs, 2): where each run of true entries starts and stops."""
     return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
+
+
+def widened(mask: Mask, margin: int) -> Mask:
+    """True within `margin` places of any true entry."""
+    padding = np.zeros(margin + 1, bool)
+    so_far = np.concatenate([padding, mask, padding[1:]]).cumsum()
+    return so_far[2 * margin + 1 :] > so_far[: len(mask)]

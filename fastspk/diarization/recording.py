@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastspk.audio.reading import Audio, Segment, audio_blocks, read_audio
+from fastspk.common.batching import widened
 from fastspk.common.types import Floats, Integers, Mask
-from fastspk.frontend.front_end import LEAST_FRAMES, widened
+from fastspk.frontend.front_end import LEAST_FRAMES
 from fastspk.frontend.spectrum import BANDS, FRAMES_PER_SECOND, HOP, WINDOW
 from fastspk.frontend.speech import Speech
 from fastspk.pipeline.model import Model

@@ -32,7 +32,7 @@ _SAME_TO_BOTH = 0.8
 _LIKE, _PARTING, _OBJECTION = 2.0, 3.5, 0.25
 # In seconds: the pause that ends a turn, and what is added to each end for its breath.
 _PAUSE = 1.2
-_MARGIN = 0.1
+_MARGIN = 0.05
 # A stretch is at most so many cells, and is ranked as if it had so many more that fit nobody.
 _STRETCH = 32
 _DOUBT = 4

@@ -77,10 +77,10 @@ class Estimator:
             error = _sklearn_class("NotFittedError", ValueError)
             raise error(f"this {type(self).__name__} is not fitted yet: call fit first")
 
-    def _rows(self, X: ArrayLike) -> Floats:
+    def _rows(self, X: ArrayLike, *, any_order: bool = False) -> Floats:
         """`X` as rows of the fitted width. The caller, or its kernel, looks for NaN."""
         self._require_fitted()
-        X = _matrix(X)
+        X = _matrix(X, any_order)
         if X.shape[1] != self.n_features_in_:
             raise ValueError(
                 f"X has {X.shape[1]} features, but {type(self).__name__} is expecting "
@@ -106,7 +106,7 @@ def _sklearn_class(name: str, otherwise: type[Exception]) -> Any:
     return getattr(sys.modules.get("sklearn.exceptions"), name, otherwise)
 
 
-def _matrix(X: ArrayLike) -> Floats:
+def _matrix(X: ArrayLike, any_order: bool) -> Floats:
     if hasattr(X, "toarray"):
         raise TypeError("X is sparse, and only dense data is supported: pass X.toarray()")
     X = np.asarray(X)
@@ -114,18 +114,24 @@ def _matrix(X: ArrayLike) -> Floats:
         raise ValueError("Complex data not supported: X must hold real numbers")
     if X.ndim != 2:
         raise ValueError(f"X must have shape (samples, features), not {X.shape}. Reshape your data.")
-    return floats("X", X.astype(np.float64) if X.dtype == object else X, (None, None))
+    X = X.astype(np.float64) if X.dtype == object else X
+    if any_order and X.flags.f_contiguous:
+        return floats("X", X.T, (None, None)).T
+    return floats("X", X, (None, None))
 
 
-def training_rows(X: ArrayLike, at_least: int = 1) -> Floats:
-    """`X` as a finite, contiguous matrix: float32 if it is, else float64."""
-    X = _matrix(X)
+def training_rows(X: ArrayLike, at_least: int = 1, *, as_given: bool = False) -> Floats:
+    """`X` as a finite matrix in C order: float32 if it is, else float64.
+
+    With `as_given` it may stay in Fortran order, and the caller looks for NaN.
+    """
+    X = _matrix(X, as_given)
     for size, minimum, unit in ((len(X), at_least, "sample"), (X.shape[1], 1, "feature")):
         if size < minimum:
             raise ValueError(
                 f"X has {size} {unit}(s) (shape={X.shape}) while a minimum of {minimum} is required."
             )
-    return finite("X", X, (None, None))
+    return X if as_given else finite("X", X, (None, None))
 
 
 def label_vector(y: ArrayLike | None, n_rows: int) -> NDArray[Any]:

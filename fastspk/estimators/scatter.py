@@ -26,10 +26,12 @@ class Scatter:
         self._sums = np.zeros((classes, dimensions), np.float32)
         self._products = np.zeros((dimensions, dimensions), np.float32)
         self._pending: list[tuple[Floats, Integers]] = []
+        self._pending_rows = 0
 
     def add(self, vectors: Floats, labels: Integers) -> None:
         self._pending.append((vectors, labels))
-        if sum(len(rows) for rows, _ in self._pending) >= _PENDING_ROWS:
+        self._pending_rows += len(vectors)
+        if self._pending_rows >= _PENDING_ROWS:
             self._flush()
 
     def totals(self) -> tuple[Floats, Floats]:
@@ -41,7 +43,7 @@ class Scatter:
         if not self._pending:
             return
         (rows, labels) = map(np.concatenate, zip(*self._pending, strict=True))
-        self._pending = []
+        self._pending, self._pending_rows = [], 0
         classes, counts = np.unique(labels, return_counts=True)
         self._sums[classes] += (classes[:, None] == labels).astype(rows.dtype) @ rows
         self._counts[classes] += counts
@@ -64,7 +66,7 @@ class Scatter:
         the directions past theirs are the others in which vectors vary most, so a stranger has room.
         """
         with loading:
-            from scipy.linalg import cholesky, solve_triangular
+            from scipy.linalg import cholesky, qr, solve_triangular
 
         mean, between, within = self.covariances()
         wanted = between + _FILL * within
@@ -76,6 +78,6 @@ class Scatter:
         shape = len(whitened), min(2 * dimensions, len(whitened))
         subspace = np.random.default_rng(0).standard_normal(shape, np.float32)
         for _ in range(_POWER_ROUNDS):
-            subspace = np.linalg.qr(whitened @ (whitened @ subspace))[0]
+            subspace = qr(whitened @ (whitened @ subspace), mode="economic")[0]
         axes = subspace @ eigenpairs(subspace.T @ whitened @ subspace, dimensions)[1]
         return mean, oriented(solve_triangular(root, axes, lower=True, trans="T")).T

@@ -14,6 +14,7 @@ from fastspk.common.batching import blocks
 from fastspk.common.checks import choice, count, number, stopping_rule
 from fastspk.common.types import Floats, Integers
 from fastspk.estimators.base import Estimator, encode_labels, label_vector, training_rows
+from fastspk.estimators.projections.projection import column_means, project
 
 # Training sees centred rows of unit mean square length, so the constants below hold at any scale.
 # They were set for the fewest passes to the optimum, on problems of 3 to 250 classes.
@@ -37,6 +38,8 @@ _LARGEST_BATCH = 1024
 _FEWEST_STEPS = 512
 # Shares of a class's largest weight below which the average of sparse iterates may be just noise.
 _PRUNING_LEVELS = (1e-3, 1e-2, 1e-1)
+# Rows whose temporaries stay in the cache.
+_CACHED_ROWS = 256
 
 
 class FobosSVM(Estimator):
@@ -142,7 +145,8 @@ class FobosSVM(Estimator):
 
     def decision_function(self, X: ArrayLike) -> Floats:
         """Scores (n, classes); for two classes (n,), positive for the second."""
-        scores = self._scores(self._finite_rows(X))
+        scores = project(self._rows(X, any_order=True), np.zeros_like(self.mean_), self.coef_.T)
+        scores += self.intercept_
         return scores[:, 0] if len(self.coef_) == 1 else scores
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
@@ -163,7 +167,8 @@ class FobosSVM(Estimator):
 
     def objective(self, X: ArrayLike, y: ArrayLike) -> float:
         """Mean hinge loss + alpha_ * penalty, summed over the rows of `coef_`."""
-        rows = self._normalised(self._rows(training_rows(X)))
+        X = self._rows(training_rows(X))
+        rows = self._normalised(X, np.arange(len(X)))
         objectives = self._objectives(rows, self._indices(y, len(rows)), self._normalised_weights())
         return float(objectives[-len(self.coef_) :].sum())
 
@@ -171,8 +176,8 @@ class FobosSVM(Estimator):
         choice("penalty", self.penalty, kernel_arguments.PENALTIES)
         choice("learning_rate", self.learning_rate, _SCHEDULES)
         number("eta0", self.eta0)
-        mean = (X.mean(axis=0, dtype=np.float64) * bool(self.fit_intercept)).astype(X.dtype)
-        squares = sum(float(np.square(block - mean).sum()) for block in blocks(X))
+        mean = (column_means(X) * bool(self.fit_intercept)).astype(X.dtype)
+        squares = sum(float(np.vdot(centred := block - mean, centred)) for block in blocks(X, _CACHED_ROWS))
         scale = math.sqrt(squares / len(X)) or 1.0
         default = (scale**2 if self.penalty == "l2" else scale / math.sqrt(X.shape[1])) / len(X)
         self.alpha_ = number("alpha", default if self.alpha is None else self.alpha)
@@ -189,12 +194,13 @@ class FobosSVM(Estimator):
         self.n_features_in_ = X.shape[1]
         vars(self).pop("iterate_", None)
 
-    def _normalised(self, X: Floats) -> Floats:
-        """The rows as training sees them, with the intercept's column last."""
-        rows = np.empty((len(X), X.shape[1] + 1), self.coef_.dtype)
-        np.subtract(X, self.mean_, out=rows[:, :-1])
-        rows[:, -1] = _INTERCEPT_COLUMN * self.scale_ if self.fit_intercept else 0
-        rows /= self.scale_
+    def _normalised(self, X: Floats, order: Integers) -> Floats:
+        """Some rows as training sees them, with the intercept's column last."""
+        rows = np.empty((len(order), X.shape[1] + 1), self.coef_.dtype)
+        for block, chosen in zip(blocks(rows, _CACHED_ROWS), blocks(order, _CACHED_ROWS), strict=True):
+            np.subtract(X.take(chosen, axis=0), self.mean_, out=block[:, :-1])
+            block[:, -1] = _INTERCEPT_COLUMN * self.scale_ if self.fit_intercept else 0
+            block *= 1 / self.scale_
         return rows
 
     def _generator(self) -> np.random.Generator:
@@ -203,7 +209,7 @@ class FobosSVM(Estimator):
     def _shuffled(self, X: Floats, labels: Integers) -> tuple[Floats, Integers]:
         """Normalised rows in random order. To draw each batch anew would cost a third as much as its step."""
         order = self._generator().permutation(len(X))
-        return self._normalised(X[order]), labels[order]
+        return self._normalised(X, order), labels[order]
 
     def _normalised_weights(self) -> Floats:
         """The model as weights (classes, features + 1) for normalised rows. `_publish` is the inverse."""
@@ -290,6 +296,8 @@ def _batches(rows: int, size: int, rng: np.random.Generator) -> list[slice]:
 def _within_reach(start: Floats, end: Floats) -> Floats:
     """`end`, with each row drawn back in place to within the longest move of `start`."""
     moves = end - start
+    if np.vdot(moves, moves) <= _LONGEST_MOVE**2:
+        return end
     lengths = np.sqrt(np.vecdot(moves, moves))
     far = np.flatnonzero(lengths > _LONGEST_MOVE)
     end[far] = start[far] + moves[far] * (_LONGEST_MOVE / lengths[far, None])

@@ -21,6 +21,7 @@ from fastspk.frontend.speech import Speech
 _PLACES = np.log1p(BAND_HZ / 500) / np.log1p(RATE / 2 / 500)
 _WIDTHS = FILTERS.sum(axis=1)
 _NOISE_FRAMES = 1024
+_NOISE_SAMPLES = 1 << 19
 
 
 def _power_ratio(db: Floats | float) -> Floats:
@@ -39,18 +40,23 @@ def _noise_fluctuations(backend: str) -> Floats:
     return np.array([n / n.mean(axis=0), (both - s - n) / np.sqrt(s * n.mean(axis=0))])
 
 
-def _filtered(samples: Floats, gains: Floats) -> Floats:
-    """Samples through a filter with these power gains at the bands."""
-    with loading:
-        from scipy import fft
-
-    if (gains == 1).all():
-        return samples
-    size = fft.next_fast_len(len(samples), real=True)
+def _amplitudes(gains: Floats, bins: int) -> Floats:
+    """At the bins of an FFT, of a filter with these power gains at the bands."""
     # The gains are smooth, so steps of a few bins will do.
-    hz = np.arange(0, size // 2 + 1, 8) * RATE / size
-    response = np.interp(hz, BAND_HZ, np.sqrt(gains)).astype(np.float32).repeat(8)[: size // 2 + 1]
-    return fft.irfft(fft.rfft(samples, size) * response, size)[: len(samples)]
+    hz = np.arange(0, bins, 8) * RATE / 2 / (bins - 1)
+    return np.interp(hz, BAND_HZ, np.sqrt(gains)).astype(np.float32).repeat(8)[:bins]
+
+
+@cache
+def _white_noise() -> Floats:
+    """Drawing noise anew would cost as much as the rest of a copy."""
+    return np.random.default_rng(0).standard_normal(_NOISE_SAMPLES, np.float32)
+
+
+def _some_noise(size: int, rng: np.random.Generator) -> Floats:
+    if size >= _NOISE_SAMPLES:
+        return rng.standard_normal(size, np.float32)
+    return _white_noise()[rng.integers(_NOISE_SAMPLES - size) :][:size]
 
 
 @dataclass(frozen=True)
@@ -66,14 +72,11 @@ class Room:
         rt60 = rng.uniform(0.2, 0.9) * _power_ratio(smooth_curve(rng, 1, 4) - 3 * rng.random() * _PLACES)
         return cls(rt60, _power_ratio(rng.uniform(-8, 10) + smooth_curve(rng, 3, 6)))
 
-    def tail_samples(self, samples: Floats, rng: np.random.Generator) -> Floats:
-        with loading:
-            from scipy.signal import fftconvolve
-
-        time = np.linspace(0, 1, round(float(self.rt60.mean()) * RATE))
-        response = rng.standard_normal(len(time), np.float32) * np.sqrt(_power_ratio(-60 * time))
-        response = _filtered(response / np.linalg.norm(response), self.wetness)
-        return fftconvolve(samples, response)[: len(samples)]
+    def tail(self, rng: np.random.Generator) -> Floats:
+        """An impulse response of unit energy, before `wetness` colours it."""
+        time = np.linspace(0, 1, round(float(self.rt60.mean()) * RATE), dtype=np.float32)
+        response = _some_noise(len(time), rng) * np.exp(np.float32(-np.log(1000)) * time)
+        return response / np.linalg.norm(response)
 
 
 @dataclass(frozen=True)
@@ -136,11 +139,21 @@ class Condition:
         return kernels_for(backend).degrade(power, self._curves, levels, _noise_fluctuations(backend), start)
 
     def _on_samples(self, samples: Floats, rng: np.random.Generator) -> Floats:
-        samples = _filtered(samples, _power_ratio(self.response_db))
-        if self.room:
-            samples = samples + self.room.tail_samples(samples, rng)
+        with loading:
+            from scipy import fft
+
+        tail = self.room.tail(rng) if self.room else samples[:0]
+        size = fft.next_fast_len(len(samples) + len(tail), real=True)
+        bins = size // 2 + 1
+        if self.room or self.response_db.any():
+            spectrum = fft.rfft(samples, size) * _amplitudes(self._curves[0], bins)
+            if self.room:
+                spectrum *= 1 + fft.rfft(tail, size) * _amplitudes(self.room.wetness, bins)
+            samples = fft.irfft(spectrum, size)[: len(samples)]
         if self.noise:
-            noise = _filtered(rng.standard_normal(len(samples), np.float32), self.noise.density)
-            levels = self.noise.levels(len(samples) // HOP + 1, rng).repeat(HOP)[: len(samples)]
-            samples = samples + noise * np.sqrt(levels) * (samples.std() / noise.std())
+            # White noise has a spectrum of white noise.
+            white = _some_noise(2 * bins, rng).view(np.complex64)
+            noise = fft.irfft(white * _amplitudes(self.noise.density, bins), size)[: len(samples)]
+            levels = self.noise.levels(len(samples) // HOP + 1, rng) * (samples @ samples) / (noise @ noise)
+            samples = samples + noise * np.sqrt(levels).repeat(HOP)[: len(samples)]
         return samples

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastspk.common.batching import true_runs
-from fastspk.frontend.front_end import LEAST_FRAMES, widened
+from fastspk.common.batching import true_runs, widened
+from fastspk.frontend.front_end import LEAST_FRAMES
 from fastspk.frontend.spectrum import EMPHASIS
 from fastspk.frontend.speech import Speech
 

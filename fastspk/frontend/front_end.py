@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from fastspk.common.backends import kernels_for
-from fastspk.common.batching import true_runs
+from fastspk.common.batching import true_runs, widened
 from fastspk.common.kernel_settings import VAD_SETTINGS, VadSettings
 from fastspk.common.types import Floats, Mask
 from fastspk.errors import NotEnoughSpeech, OtherSound
@@ -101,10 +101,3 @@ class FrontEnd:
         if 2 * len(kept) > len(speech) and kept[-1] - kept[0] < len(kept):
             return speech.cut(kept[0], kept[-1] + 1)
         return Speech(speech.power.take(kept, axis=0))
-
-
-def widened(mask: Mask, margin: int) -> Mask:
-    """True within `margin` places of any true entry."""
-    padding = np.zeros(margin + 1, bool)
-    so_far = np.concatenate([padding, mask, padding[1:]]).cumsum()
-    return so_far[2 * margin + 1 :] > so_far[: len(mask)]

@@ -9,7 +9,7 @@ import numpy as np
 
 from fastspk.common.types import Floats, Integers, Mask
 from fastspk.embedding.embedder import Embeddings
-from fastspk.frontend.bandwidth import NARROW, WIDE, bandwidth_of
+from fastspk.frontend.bandwidth import NARROW, WIDE, bandwidths_of
 from fastspk.frontend.speech import Speech
 from fastspk.pipeline.model import Model
 from fastspk.scoring.calibration import Conditions
@@ -62,7 +62,7 @@ def embed_for(model: Model, speech: Sequence[Speech], scorers: Sequence[str]) ->
 
 def by_bandwidth(speech: Sequence[Speech]) -> dict[str, Integers]:
     """The indices of the clips of each bandwidth that any has."""
-    bandwidths = [bandwidth_of(clip.power) for clip in speech]
+    bandwidths = bandwidths_of([clip.power for clip in speech])
     return {
         each: np.flatnonzero([own == each for own in bandwidths])
         for each in (WIDE, NARROW)

@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from fastspk.common.batching import batched
 from fastspk.common.forks import loading
@@ -65,11 +65,12 @@ class Workers:
 
         pending: deque[Future[Result]] = deque()
         executor = self.executor or ThreadPoolExecutor(threads)
+        submit = _submitter(executor, job)
         interrupted = False
         window = _EXECUTOR_WINDOW if self.executor else 2 * threads
         try:
             for batch in batches:
-                pending.append(executor.submit(job, batch))
+                pending.append(submit(batch))
                 if len(pending) >= window:
                     yield pending.popleft().result()
             while pending:
@@ -83,6 +84,22 @@ class Workers:
             if self.executor is None:
                 # A job that has begun cannot be stopped, and training takes minutes.
                 executor.shutdown(wait=not interrupted)
+
+
+def _submitter(executor: Any, job: Callable[[Item], Result]) -> Callable[[Item], Future[Result]]:
+    """A job holds the model. A Dask client can send it once, as a task that all the others depend on."""
+    if not hasattr(executor, "scatter"):
+        return partial(executor.submit, job)
+    sent = executor.submit(partial(_itself, job), pure=False)
+    return partial(executor.submit, _called, sent, pure=False)
+
+
+def _itself(value: Item) -> Item:
+    return value
+
+
+def _called(job: Callable[[Item], Result], batch: Item) -> Result:
+    return job(batch)
 
 
 def _isolating_errors(

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
-from scipy import ndimage
 
 from fastspk.common import kernel_arguments
+from fastspk.common.batching import widened
 from fastspk.common.checks import require_finite
 from fastspk.common.convolutions import INPUT_ZERO, MOST_ACTIVATION, Convolution, NetworkInput
 from fastspk.common.types import Floats, Integers
@@ -54,7 +54,7 @@ class ConvolutionalNetwork:
             if loud.any():
                 values = values - self._input.mean_share * values[loud].mean(axis=0)
                 if self._input.margin >= 0:
-                    values = values[ndimage.maximum_filter1d(loud, 2 * self._input.margin + 1)]
+                    values = values[widened(loud, self._input.margin)]
             stages = [_codes(self._input.gain * values + INPUT_ZERO)[:, :, None]]
             for layer in self._layers:
                 output = (

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
-from scipy import ndimage
 
 from fastspk.common import kernel_arguments
+from fastspk.common.forks import loading
 from fastspk.common.kernel_settings import PITCH_SETTINGS as SETTINGS
 from fastspk.common.types import Floats, Integers
 
@@ -15,6 +15,9 @@ _BINOMIAL = np.array([1, 4, 6, 4, 1], np.float32) / 16
 def _correlations(padded: Floats, frames: int) -> tuple[Floats, Floats]:
     """The (frames, lags) normalised correlation at 4 kHz, and each frame's amplitude over the loudest's."""
     slow = np.convolve(np.convolve(padded, _BINOMIAL, "valid")[::2], _BINOMIAL, "valid")[::2]
+    with loading:
+        from scipy import ndimage
+
     band = slow - ndimage.uniform_filter1d(slow, SETTINGS.rumble_span)
     hop, lags = SETTINGS.hop // 4, SETTINGS.first_lag + np.arange(SETTINGS.lags)
     span = SETTINGS.hops * hop

@@ -2,10 +2,10 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import fft
 
 from fastspk.common import kernel_arguments
 from fastspk.common.checks import require_finite
+from fastspk.common.forks import loading
 from fastspk.common.types import Floats
 
 
@@ -18,5 +18,8 @@ def band_power(
         return np.empty((0, len(filters)), samples.dtype)
     samples = samples - samples.mean() if centred else samples
     frames = np.lib.stride_tricks.sliding_window_view(samples, len(window))[::hop]
+    with loading:
+        from scipy import fft
+
     spectrum = fft.rfft(frames * window, 2 * (filters.shape[1] - 1))
     return (spectrum.real**2 + spectrum.imag**2) @ filters.T

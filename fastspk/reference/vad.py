@@ -2,11 +2,24 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import ndimage
 
 from fastspk.common import kernel_arguments
 from fastspk.common.kernel_settings import VAD_SETTINGS, VadSettings
 from fastspk.common.types import Floats, Mask
+
+
+def _spread(extreme: np.ufunc, values: Floats, reach: int) -> Floats:
+    """The extreme of the rows within `reach` of each. SciPy's filter takes longer to import than to run."""
+    covered = 0
+    while covered < min(reach, len(values)):
+        step = min(2 * covered + 1, reach - covered)
+        covered += step
+        before, values = values, values.copy()
+        extreme(values[step:], before[:-step], out=values[step:])
+        extreme(values[:-step], before[step:], out=values[:-step])
+        extreme(values[:step], before[0], out=values[:step])
+        extreme(values[-step:], before[-1], out=values[-step:])
+    return values
 
 
 def _whitened(power: Floats, settings: VadSettings) -> Floats:
@@ -14,13 +27,14 @@ def _whitened(power: Floats, settings: VadSettings) -> Floats:
     pooled = power.reshape(len(power), settings.groups, -1).sum(axis=2)
     pooled /= max(pooled.sum(axis=1).max(), 1e-30)
     total = pooled.sum(axis=1)
-    peak = ndimage.maximum_filter1d(np.maximum(total, settings.silence), 2 * settings.peak_reach + 1)
+    peak = _spread(np.maximum, np.maximum(total, settings.silence), settings.peak_reach)
     faint = settings.faint * peak[:, None]
-    smooth = ndimage.correlate1d(pooled, np.full(3, 1 / 3), axis=0, mode="nearest")
+    padded = np.concatenate([pooled[:1], pooled, pooled[-1:]])
+    smooth = (padded[:-2] + pooled + padded[2:]) / 3
     slow = np.full_like(smooth, np.inf)
     slow[3:-3] = (smooth[:-6] + smooth[3:-3] + smooth[6:]) / 3
-    slow[ndimage.maximum_filter1d(total < settings.silence, 2 * settings.silence_reach + 1)] = np.inf
-    floor = ndimage.minimum_filter1d(slow, 2 * settings.floor_reach + 1, axis=0)
+    slow[_spread(np.minimum, total, settings.silence_reach) < settings.silence] = np.inf
+    floor = _spread(np.minimum, slow, settings.floor_reach)
     floor[:, 0] *= settings.rumble
     return np.maximum((smooth + faint) / (floor + faint), 1)
 
@@ -48,6 +62,6 @@ def entropy_vad(
     entropy = -(shares * np.log(shares)).sum(axis=1)
     order = np.log(np.float32(settings.groups)) - entropy
     evidence = 10 * np.log10(white.mean(axis=1)) + settings.entropy_weight * order
-    peak = ndimage.maximum_filter1d(evidence, 2 * settings.peak_reach + 1)
+    peak = _spread(np.maximum, evidence, settings.peak_reach)
     threshold = np.maximum(settings.least_threshold, settings.peak_share * peak)
     return _utterances(evidence > threshold, white, peak, settings), entropy, evidence, threshold

@@ -18,14 +18,13 @@ from fastspk.frontend.speech import Speech
 from fastspk.pipeline.model import Model
 from fastspk.scoring.scorer import Scorer, Weight
 from fastspk.scoring.space import Space
-from fastspk.training.supervectors import train_supervector
+from fastspk.training.supervectors import THOROUGH, Effort, train_supervector
 
 # Mild, because a microphone that stays the same is evidence too. The network is the branch that ignores it.
 _MICROPHONE_DB = 1.5
 # A branch's dimensions. More are more accurate, and cost a byte each in every voiceprint.
 _DIMENSIONS = {WIDE: 384, NARROW: 256}
-# How many times over the speech is degraded. Waveforms are slow, so for many voices it is once.
-_ROUNDS = 3
+# Degrading waveforms is slow, so for so many voices it is done once.
 _MANY_VOICES = 100
 _BATCH = 256
 # A cohort from the gallery itself is in its domain, so a small one will do.
@@ -48,7 +47,15 @@ class _Setting(NamedTuple):
 class BranchTrainer:
     """Fits one bandwidth's branches, on degraded speech or, if `clean`, on the segments as they come."""
 
-    def __init__(self, voices: Labelled, bandwidth: str, model: Model, *, clean: bool = False) -> None:
+    def __init__(
+        self,
+        voices: Labelled,
+        bandwidth: str,
+        model: Model,
+        effort: Effort = THOROUGH,
+        *,
+        clean: bool = False,
+    ) -> None:
         self._voices = voices
         self._bandwidth = bandwidth
         self._bands = BANDS_OF[bandwidth]
@@ -56,7 +63,8 @@ class BranchTrainer:
         self._embedder = model.embedder
         self._clean = clean
         is_slow = options.features != ("cepstra",) and len(voices) > _MANY_VOICES
-        self._rounds = 1 if is_slow else _ROUNDS
+        self._rounds = 1 if is_slow else effort.rounds
+        self._effort = effort
         self._rng = np.random.default_rng(options.random_state)
 
     def supervector(self, kind: str, projection: Any) -> Supervector:
@@ -68,7 +76,12 @@ class BranchTrainer:
                 )
 
         return train_supervector(
-            labelled_frames(), kind, projection, self._options.random_state, self._options.backend
+            labelled_frames(),
+            kind,
+            projection,
+            self._effort,
+            self._options.random_state,
+            self._options.backend,
         )
 
     def branches(self, poolers: dict[str, Pooler], dimensions: int | None = None) -> dict[str, Branch]:
@@ -94,7 +107,7 @@ class BranchTrainer:
         scatter = Scatter(
             len(self._voices), sum(embedder.branches[name].dimensions for name in scorer.weights)
         )
-        for labels, segments in self._batches(self._rounds, set(members)):
+        for labels, segments in self._batches(1, set(members)):
             scatter.add(scorer.join(embedder.embed(segments, scorer.branch_names)), labels)
         return Space.plain(scatter.totals()[1][members])
 

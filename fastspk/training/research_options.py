@@ -12,7 +12,7 @@ from fastspk.pipeline.workers import Workers
 from fastspk.scoring.classifiers import SpeakerMixtures
 from fastspk.scoring.scorer import Scorer
 from fastspk.training.branches import BranchTrainer
-from fastspk.training.supervectors import RELEVANCE
+from fastspk.training.supervectors import QUICK, RELEVANCE
 from fastspk.training.voices import Voices
 
 # With its samples, this much speech takes 350 MB.
@@ -43,7 +43,9 @@ def _trained_scorer(model: Model, scorer: Scorer, voices: Voices) -> tuple[Score
     options = model.options
     scores_frames = options.classifier == "gmm"
     # The papers' mixtures learn from speech as it is. Narrow-band speech is made from it, and never is.
-    trainer = BranchTrainer(voices, scorer.bandwidth, model, clean=scores_frames and scorer.bandwidth == WIDE)
+    trainer = BranchTrainer(
+        voices, scorer.bandwidth, model, QUICK, clean=scores_frames and scorer.bandwidth == WIDE
+    )
     weights = scorer.weights if "cepstra" in options.features and not scores_frames else {}
     kinds = [
         kind

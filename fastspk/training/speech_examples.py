@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fastspk.audio.synthetic import Voice
+from fastspk.common.batching import widened
 from fastspk.common.convolutions import NetworkInput
 from fastspk.common.types import Floats, Mask
-from fastspk.frontend.front_end import FrontEnd, widened
+from fastspk.frontend.front_end import FrontEnd
 from fastspk.frontend.spectrum import BANDS, HOP, RATE, WINDOW, spectrogram
 from fastspk.frontend.vad import speech_mask
 from fastspk.frontend.variants import at_speed

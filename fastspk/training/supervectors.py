@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,10 +16,8 @@ from fastspk.estimators.mixture import GaussianMixture
 from fastspk.estimators.projections.kernel_projection import KernelProjection
 from fastspk.frontend.stacked import Stacked
 
-# Frames that a projection and a mixture are fitted to, and the fewer that ICA iterates over.
-_FRAMES, _ICA_FRAMES = 250_000, 20_000
-# A mixture has as many components as give a supervector this long, within these limits.
-_SUPERVECTOR = 4096
+# The frames that ICA iterates over.
+_ICA_FRAMES = 20_000
 _MOST_COMPONENTS = 96
 _FRAMES_PER_COMPONENT = 100
 _EM_ROUNDS = 15
@@ -33,6 +31,16 @@ _KERNEL_GAMMA = 0.25
 _BASIS, _CEPSTRA_BASIS = 1024, 384
 # With fewer training frames than this for each of the basis, a discriminant learns them by heart.
 _FRAMES_PER_BASIS = 30
+
+
+class Effort(NamedTuple):
+    frames: int  # that a projection and a mixture are fitted to
+    length: int  # of a supervector, which sets the mixture's components. Its LDA takes the cube of this.
+    rounds: int  # how many times over the speech is degraded for that LDA
+
+
+# A background model is trained once, and a gallery's branches while the user waits.
+THOROUGH, QUICK = Effort(250_000, 4096, 3), Effort(60_000, 2048, 2)
 
 
 def new_projection(
@@ -70,19 +78,24 @@ def frame_map(estimator: Any) -> FrameMap:
 
 
 def train_supervector(
-    segments: Iterable[tuple[int, Floats]], kind: str, projection: Any, seed: int, backend: str
+    segments: Iterable[tuple[int, Floats]],
+    kind: str,
+    projection: Any,
+    effort: Effort,
+    seed: int,
+    backend: str,
 ) -> Supervector:
     """From (voice, frames) pairs. `projection` is a name, None or an estimator, which is copied."""
     voices, blocks = zip(*segments, strict=True)
     frames, lengths = stacked = Stacked.of(blocks)
     labels = np.repeat(voices, lengths)
     rng = np.random.default_rng(seed)
-    spread = sample_rows(frames, _FRAMES, rng)
+    spread = sample_rows(frames, effort.frames, rng)
     precision = 1 / np.maximum(spread.std(axis=0, dtype=float), 1e-6).astype(np.float32)
     mean = spread.mean(axis=0, dtype=float).astype(np.float32)
     transform = FrameTransform(kind, mean, precision, projection == "mpca", None)
 
-    chosen = np.sort(rng.permutation(len(frames))[:_FRAMES])
+    chosen = np.sort(rng.permutation(len(frames))[: effort.frames])
     rows = transform.standardised(stacked)[chosen]
     if projection is not None:
         kept = round(frames.shape[1] * (_CEPSTRA_KEPT if kind == "cepstra" else 1))
@@ -94,7 +107,7 @@ def train_supervector(
         rows = mapping(rows, backend)
 
     components = min(
-        _SUPERVECTOR // rows.shape[1] + 1, _MOST_COMPONENTS, len(rows) // _FRAMES_PER_COMPONENT + 1
+        effort.length // rows.shape[1] + 1, _MOST_COMPONENTS, len(rows) // _FRAMES_PER_COMPONENT + 1
     )
     mixture = GaussianMixture(
         components, max_iter=_EM_ROUNDS, tol=0, variance_floor=0.01, random_state=seed, backend=backend

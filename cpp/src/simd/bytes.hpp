@@ -52,13 +52,18 @@ FASTSPK_INLINE Quads load_bytes(const std::uint8_t* from) {
 #endif
 }
 
-// The nearest integers from 0 to `most`. Adding the constant leaves each in the low byte of its lane.
+// The nearest integers from 0 to `most`. Without intrinsics, GCC 12 narrows one lane at a time.
 FASTSPK_INLINE void store_bytes(std::uint8_t* to, Vec<float> values, float most) {
-  const Quads words = Quads(smaller(larger(values, Vec<float>{}), splat(most)) + 0x1.8p23f);
-#if defined(__AVX2__) && !defined(__AVX512F__)
-  const __m256i fours = _mm256_shuffle_epi8(__m256i(words), _mm256_set1_epi32(0x0c080400));
-  const __m128i bytes = _mm_unpacklo_epi32(_mm256_castsi256_si128(fours), _mm256_extracti128_si256(fours, 1));
+#if defined(__AVX512F__)
+  const __m512i words = _mm512_maskz_cvtps_epi32(-1, _mm512_maskz_min_ps(-1, values, splat(most)));
+  const __m128i bytes = _mm512_maskz_cvtepi32_epi8(-1, _mm512_maskz_max_epi32(-1, words, __m512i{}));
+#elif defined(__AVX2__)
+  const __m256i words = _mm256_cvtps_epi32(_mm256_min_ps(values, splat(most)));
+  const __m128i halves = _mm_packs_epi32(_mm256_castsi256_si128(words), _mm256_extracti128_si256(words, 1));
+  const __m128i bytes = _mm_packus_epi16(halves, halves);
 #else
+  // Adding the constant leaves each in the low byte of its lane.
+  const Quads words = Quads(smaller(larger(values, Vec<float>{}), splat(most)) + 0x1.8p23f);
   const LaneBytes bytes = __builtin_convertvector(words, LaneBytes);
 #endif
   std::memcpy(to, &bytes, sizeof(LaneBytes));

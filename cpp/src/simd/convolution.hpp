@@ -138,22 +138,25 @@ class ForwardPass {
     const Index loud = std::count_if(loudness, loudness + frames, is_loud);
     float *offset = offsets_[0], *rest = offsets_[1];
     std::fill_n(offset, bands, 0.f);
+    const float share = -input_.mean_share / std::max<Index>(loud, 1);
     for (Index t = 0; t < frames; ++t) {
-      if (is_loud(loudness[t])) add_scaled(offset, spectra[t], -input_.mean_share / loud, bands);
+      if (is_loud(loudness[t])) add_scaled(offset, spectra[t], share, bands);
     }
     for (Index b = 0; b < bands; ++b) offset[b] = offset[b] * input_.gain + convolution::kInputZero;
 
     const Index whole = bands / kLanes<float> * kLanes<float>, margin = std::min(input_.margin, frames);
-    Index kept = 0;
+    const float gain = input_.gain;
+    Index kept = 0, next_loud = -frames - 1;
     for (Index t = 0; t < frames; ++t) {
-      if (loud > 0 && margin >= 0 &&
-          std::none_of(loudness + std::max<Index>(t - margin, 0), loudness + std::min(t + margin + 1, frames),
-                       is_loud)) {
-        continue;
+      if (loud > 0 && margin >= 0) {
+        if (next_loud < t - margin) {
+          next_loud = std::find_if(loudness + std::max<Index>(t - margin, 0), loudness + frames, is_loud) - loudness;
+        }
+        if (next_loud == frames || next_loud > t + margin) continue;
       }
       std::uint8_t *codes = stages_[0].at(kept++, 0), last[kLanes<float>];
       const auto write = [&](std::uint8_t* to, const float* from, Index b) {
-        store_bytes(to, load(from) * input_.gain + load(offset + b), convolution::kMostActivation);
+        store_bytes(to, load(from) * gain + load(offset + b), convolution::kMostActivation);
       };
       for (Index b = 0; b < whole; b += kLanes<float>) write(codes + b, spectra[t] + b, b);
       if (whole == bands) continue;
@@ -177,11 +180,14 @@ class ForwardPass {
       convolve(layer, positions, count, shape.dilation * in->row_bytes());
       count = 0;
     };
+    const Index bands = layer.bands, channels = layer.channels;
+    const Index window_step = shape.band_stride * layer.input_channels, skipped_step = skipped ? channels : 0;
     for (Index t = 0; t < out.frames(); ++t) {
-      for (Index band = 0; band < layer.bands; ++band) {
-        positions[count++] = {in->window(t * shape.time_stride, band * shape.band_stride),
-                              skipped ? skipped->at(t, band) : nullptr, &layer.bias[band * layer.channels],
-                              out.at(t, band)};
+      Position next{in->window(t * shape.time_stride, 0), skipped ? skipped->at(t, 0) : nullptr,
+                    layer.bias.data(), out.at(t, 0)};
+      for (Index band = 0; band < bands; ++band) {
+        positions[count++] = next;
+        next = {next.window + window_step, next.skipped + skipped_step, next.bias + channels, next.out + channels};
         if (count == kRun) flush();
       }
     }

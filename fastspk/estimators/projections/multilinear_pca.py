@@ -2,19 +2,29 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
+from typing import TypeAlias
+
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastspk.common.checks import count, stopping_rule
-from fastspk.common.eigenvectors import eigenpairs
+from fastspk.common.checks import count, finite, stopping_rule
 from fastspk.common.types import Floats
 from fastspk.estimators.base import training_rows
 from fastspk.estimators.projections.projection import (
     Projection,
     column_means,
     component_limit,
-    principal_axes,
+    leading_axes,
+    mean_and_scatter,
+    project,
 )
+
+# The scatter of the samples' last mode, after some axes have shortened the other.
+Side: TypeAlias = Callable[[Floats], Floats]
+# Up to so many rows, one product with both projections at once is the quicker way.
+_FEW_ROWS = 8
 
 
 class MultilinearPCA(Projection):
@@ -51,19 +61,21 @@ class MultilinearPCA(Projection):
 
     def _fit(self, X: ArrayLike, y: ArrayLike | None) -> None:
         flat, shape = _flattened(X)
-        X = training_rows(flat, at_least=2)
+        X = training_rows(flat, at_least=2, as_given=True)
         n_rows = shape[0] if shape else count("n_rows", self.n_rows)
         if X.shape[1] % n_rows:
             raise ValueError(f"X has {X.shape[1]} features, which n_rows={n_rows} does not divide")
-        mean = column_means(X)
+        shape = n_rows, X.shape[1] // n_rows
         if len(X) > X.shape[1]:
-            # Only the scatter matters, and its scaled axes are fewer samples with the same scatter.
-            values, axes = principal_axes(X, mean)
-            samples = (axes * np.sqrt(values)).T
+            mean, scatter = mean_and_scatter(X)
+            sums = scatter.reshape(*shape, *shape)
+            sides = [partial(_scatter_of_sums, each) for each in (sums.transpose(1, 0, 3, 2), sums)]
         else:
-            samples = X - mean
-        left, right = self._alternate(samples.reshape(len(samples), n_rows, -1))
-        self.mean_ = mean.reshape(n_rows, -1)
+            mean = column_means(finite("X", X, (None, None)))
+            samples = (X - mean).reshape(len(X), *shape)
+            sides = [partial(_scatter_of_samples, each) for each in (samples.mT, samples)]
+        left, right = self._alternate(sides[0], sides[1], shape)
+        self.mean_ = mean.reshape(shape).astype(X.dtype)
         self.row_components_ = np.ascontiguousarray(left.T, X.dtype)
         self.column_components_ = np.ascontiguousarray(right.T, X.dtype)
         self.n_components_ = left.shape[1] * right.shape[1]
@@ -71,14 +83,16 @@ class MultilinearPCA(Projection):
 
     def _transform(self, X: ArrayLike) -> Floats:
         flat, shape = _flattened(X)
-        X = self._finite_rows(flat)
+        X = self._rows(flat, any_order=True)
         if shape and shape != self.mean_.shape:
             raise ValueError(f"the samples of X must have shape {self.mean_.shape}, not {shape}")
-        samples = X.reshape(len(X), *self.mean_.shape) - self.mean_.astype(X.dtype)
+        if len(self.mean_) <= _FEW_ROWS:
+            return project(X, self.mean_.ravel(), np.kron(self.row_components_, self.column_components_).T)
+        samples = finite("X", X, (None, None)).reshape(len(X), *self.mean_.shape) - self.mean_.astype(X.dtype)
         narrow = np.tensordot(samples, self.column_components_.T.astype(X.dtype), axes=1)
         return (self.row_components_.astype(X.dtype) @ narrow).reshape(len(X), self.n_components_)
 
-    def _alternate(self, samples: Floats) -> tuple[Floats, Floats]:
+    def _alternate(self, of_rows: Side, of_columns: Side, shape: tuple[int, ...]) -> tuple[Floats, Floats]:
         """Each side's axes are the best for the samples as the other side's leave them."""
         max_iter, tol = stopping_rule(self.max_iter, self.tol)
         wanted = (
@@ -86,14 +100,16 @@ class MultilinearPCA(Projection):
         )
         if len(wanted) != 2:
             raise ValueError(f"n_components must be a number or a pair, not {self.n_components!r}")
-        n_left, n_right = map(component_limit, wanted, samples.shape[1:])
-        right: Floats = np.eye(samples.shape[2])
+        n_left, n_right = map(component_limit, wanted, shape)
+        right: Floats = np.eye(shape[1])
         previous = 0.0
         for iteration in range(1, max_iter + 1):
             self.n_iter_ = iteration
-            left, _ = _last_mode_axes((samples @ right).mT, n_left)
-            right, kept = _last_mode_axes(left.T @ samples, n_right)
-            if tol and kept - previous <= tol * kept:
+            left = leading_axes(of_rows(right), n_left)[1]
+            values, right = leading_axes(of_columns(left), n_right)
+            kept = float(values.sum())
+            # With a side kept whole, the other's first answer is final.
+            if tol and (kept - previous <= tol * kept or n_left == shape[0]):
                 break
             previous = kept
         else:
@@ -110,8 +126,11 @@ def _flattened(X: ArrayLike) -> tuple[ArrayLike, tuple[int, ...]]:
     return samples.reshape(n, rows * columns), (rows, columns)
 
 
-def _last_mode_axes(samples: Floats, n_axes: int) -> tuple[Floats, float]:
-    """The leading axes of the samples' last mode, as columns, and the scatter that they keep."""
-    fibres = samples.reshape(-1, samples.shape[-1])
-    values, axes = eigenpairs(fibres.T @ fibres)
-    return axes[:, :n_axes], float(values[:n_axes].sum())
+def _scatter_of_samples(samples: Floats, axes: Floats) -> Floats:
+    fibres = (axes.T @ samples).reshape(-1, samples.shape[-1])
+    return fibres.T @ fibres
+
+
+def _scatter_of_sums(products: Floats, axes: Floats) -> Floats:
+    """The same from the (rows, columns, rows, columns) sums of many samples' products."""
+    return np.einsum("iajb,ij->ab", products, axes @ axes.T)

@@ -12,6 +12,8 @@ from fastspk.estimators.projections.projection import (
     Projection,
     column_means,
     component_limit,
+    leading_axes,
+    mean_and_scatter,
     principal_axes,
     project,
 )
@@ -34,19 +36,24 @@ class PCA(Projection):
         self.n_components = n_components
 
     def _fit(self, X: ArrayLike, y: ArrayLike | None) -> None:
-        X = training_rows(X, at_least=2)
+        X = training_rows(X, at_least=2, as_given=True)
         kept = component_limit(self.n_components, min(X.shape))
-        mean = column_means(X)
-        values, axes = principal_axes(X, mean)
-        self.mean_ = mean
+        if len(X) >= X.shape[1]:
+            mean, scatter = mean_and_scatter(X)
+            (values, axes), total = leading_axes(scatter, kept), scatter.trace()
+        else:
+            mean = column_means(finite("X", X, (None, None)))
+            values, axes = principal_axes(X, mean.astype(X.dtype))
+            total = values.sum()
+        self.mean_ = mean.astype(X.dtype)
         self.components_ = np.ascontiguousarray(axes[:, :kept].T, X.dtype)
         self.explained_variance_ = values[:kept] / (len(X) - 1)
-        self.explained_variance_ratio_ = values[:kept] / (values.sum() or 1)
+        self.explained_variance_ratio_ = values[:kept] / (total or 1)
         self.n_components_ = kept
         self.n_features_in_ = X.shape[1]
 
     def _transform(self, X: ArrayLike) -> Floats:
-        return project(self._finite_rows(X), self.mean_, self.components_.T)
+        return project(self._rows(X, any_order=True), self.mean_, self.components_.T)
 
     def inverse_transform(self, X: ArrayLike) -> Floats:
         """The points (n, features) of the kept subspace that project to `X` (n, components)."""

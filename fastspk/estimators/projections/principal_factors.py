@@ -6,10 +6,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastspk.common.checks import choice, stopping_rule
-from fastspk.common.eigenvectors import eigenpairs
 from fastspk.common.types import Floats
 from fastspk.estimators.base import training_rows
-from fastspk.estimators.projections.projection import Projection, component_limit, project, scatter
+from fastspk.estimators.projections.projection import (
+    Projection,
+    component_limit,
+    leading_axes,
+    mean_and_scatter,
+    project,
+)
 
 # A share of a variable's variance that counts as none. As a ridge it lets collinear columns invert.
 _NEGLIGIBLE = 1e-6
@@ -48,11 +53,11 @@ class PrincipalFactorAnalysis(Projection):
         self.tol = tol
 
     def _fit(self, X: ArrayLike, y: ArrayLike | None) -> None:
-        X = training_rows(X, at_least=2)
+        X = training_rows(X, at_least=2, as_given=True)
         start = _STARTS[choice("communalities", self.communalities, _STARTS)]
-        varies = X.min(axis=0) < X.max(axis=0)
-        mean = np.where(varies, X.mean(axis=0, dtype=np.float64), X[0])
-        covariance = scatter(X, mean) / len(X)
+        mean, scatter = mean_and_scatter(X)
+        covariance = scatter / len(X)
+        varies = covariance.diagonal() > 0
         scale = np.where(varies, np.sqrt(covariance.diagonal()), 1)
         reduced = covariance / np.outer(scale, scale)
         np.fill_diagonal(reduced, start(reduced))
@@ -70,7 +75,7 @@ class PrincipalFactorAnalysis(Projection):
         self.n_features_in_ = X.shape[1]
 
     def _transform(self, X: ArrayLike) -> Floats:
-        return project(self._finite_rows(X), self.mean_, self.coefficients_)
+        return project(self._rows(X, any_order=True), self.mean_, self.coefficients_)
 
     @property
     def components_(self) -> Floats:
@@ -87,9 +92,9 @@ class PrincipalFactorAnalysis(Projection):
         max_iter, tol = stopping_rule(self.max_iter, self.tol)
         for iteration in range(1, max_iter + 1):
             self.n_iter_ = iteration
-            values, vectors = eigenpairs(reduced)
-            kept = max(int(np.count_nonzero(values[:n_factors] > _NEGLIGIBLE)), 1)
-            loadings = vectors[:, :kept] * np.sqrt(np.maximum(values[:kept], 0))
+            values, vectors = leading_axes(reduced, n_factors)
+            kept = max(int(np.count_nonzero(values > _NEGLIGIBLE)), 1)
+            loadings = vectors[:, :kept] * np.sqrt(values[:kept])
             # No variable can share more than all its variance.
             loadings /= np.maximum(np.linalg.norm(loadings, axis=1, keepdims=True), 1)
             communalities = np.square(loadings).sum(axis=1)

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import math
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from fastspk.common.backends import kernels_for
 from fastspk.common.batching import blocks
-from fastspk.common.checks import choice, count
+from fastspk.common.checks import choice, count, require_finite
 from fastspk.common.eigenvectors import eigenpairs, oriented
 from fastspk.common.forks import loading
 from fastspk.common.types import Floats
@@ -22,6 +24,10 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
 _CONTAINERS = ("default", "pandas", "polars")
+# The origin is near if the rows' mean square about it is at most this many times their variance.
+_FAR = 16
+# Rows that are enough to tell that.
+_SAMPLE = 64
 
 
 class Projection(Estimator, ABC):
@@ -99,31 +105,62 @@ def component_limit(n_components: int | None, available: int) -> int:
 
 
 def column_means(X: Floats) -> Floats:
-    """In the type of `X`. A product sums narrow rows several times as fast as `mean` does."""
+    """In float64. A product sums narrow rows several times as fast as `mean` does."""
     sums = [np.ones(len(block), X.dtype) @ (block - X[0]) for block in blocks(X)]
-    return (X[0] + np.sum(sums, axis=0, dtype=np.float64) / len(X)).astype(X.dtype)
+    return X[0] + np.sum(sums, axis=0, dtype=np.float64) / len(X)
 
 
-def scatter(X: Floats, centre: Floats) -> Floats:
-    """The sum of the outer products of the rows about `centre`, in float64 if `centre` is."""
-    total = np.zeros((X.shape[1], X.shape[1]))
-    for block in blocks(X):
-        deviations = block - centre
-        total += deviations.T @ deviations
-    return total
+def mean_and_scatter(X: Floats) -> tuple[Floats, Floats]:
+    """In float64: the mean of the rows, and the sum of their outer products about it."""
+    with np.errstate(all="ignore"):
+        sums, products = _moments(blocks(X))
+        mean = sums / len(X)
+        total = products - np.outer(sums, mean)
+        # Products about the origin need no pass that centres. They cancel only if the origin is far away.
+        if np.isfinite(total).all() and (_FAR * total.diagonal() >= products.diagonal()).all():
+            return mean, total
+    require_finite(X=X)
+    centre = column_means(X).astype(X.dtype)
+    sums, products = _moments(block - centre for block in blocks(X))
+    return centre + sums / len(X), products - np.outer(sums, sums / len(X))
+
+
+def _moments(parts: Iterable[Floats]) -> tuple[Floats, Floats]:
+    sums, products = np.zeros(1), np.zeros(1)
+    for part in parts:
+        sums, products = sums + np.ones(len(part), part.dtype) @ part, products + part.T @ part
+    return sums, products
+
+
+def leading_axes(scatter: Floats, count: int) -> tuple[Floats, Floats]:
+    """So many eigenvalues, none below 0, and their vectors as columns."""
+    values, axes = kernels_for("compiled").top_eigenpairs(scatter, count)
+    return np.maximum(values, 0), axes
 
 
 def principal_axes(X: Floats, centre: Floats) -> tuple[Floats, Floats]:
-    """The min(n, features) leading eigenpairs of `scatter(X, centre)`, through the smaller side of `X`."""
+    """The min(n, features) leading eigenpairs of the scatter about `centre`, through the smaller side."""
+    deviations = X - centre
     if len(X) >= X.shape[1]:
-        values, axes = eigenpairs(scatter(X, centre))
+        values, axes = eigenpairs((deviations.T @ deviations).astype(np.float64))
         return np.maximum(values, 0), axes
-    axes, singular_values, _ = np.linalg.svd((X - centre).T, full_matrices=False)
+    axes, singular_values, _ = np.linalg.svd(deviations.T, full_matrices=False)
     return singular_values**2, oriented(axes)
 
 
 def project(X: Floats, mean: Floats, directions: Floats) -> Floats:
-    """(X - mean) @ directions in the type of `X`. Centring comes first, or float32 would cancel."""
+    """(X - mean) @ directions in the type of `X`, which must be finite."""
     mean = mean.astype(X.dtype, copy=False)
     directions = directions.astype(X.dtype, copy=False)
+    some = X[:: len(X) // _SAMPLE + 1]
+    with np.errstate(all="ignore"):
+        # Centring has to come first only if the origin is far away.
+        is_near = len(X) > _SAMPLE and (mean**2 <= _FAR * np.square(some - mean).mean(axis=0)).all()
+        # If every input reaches an output, any NaN shows among those, which are fewer.
+        if is_near and directions.any(axis=1).all():
+            projected = X @ directions if X.flags.c_contiguous else (directions.T @ X.T).T
+            projected -= mean @ directions
+            if math.isfinite(np.vdot(flat := projected.ravel("K"), flat)):
+                return projected
+    require_finite(X=X)
     return np.concatenate([(block - mean) @ directions for block in blocks(X)])
