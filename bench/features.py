@@ -11,12 +11,14 @@ import warnings
 from functools import partial
 from pathlib import Path
 
+import av
 import numpy as np
 import soundfile
 import soxr
 from speech_sets import parser, print_table, read
 
 import fastspk
+from fastspk.audio.reading import read_audio
 from fastspk.pipeline.options import PROJECTIONS
 
 RATE = 16000
@@ -39,6 +41,8 @@ FORMATS = [
     ("a.flac", 16000, 1),
     ("a.ogg", 16000, 1),
     ("a.mp3", 44100, 2),
+    ("a.m4a", 44100, 2),
+    ("a.mp4", 48000, 2),
 ]
 
 
@@ -68,6 +72,9 @@ def methods(recognizer, clips, names):
         "identify": recognizer.identify,
         "verify": partial(recognizer.verify, name=recognizer.speakers[0]),
         "embed": recognizer.embed,
+        "compare": lambda clip: recognizer.compare(clip, clips[1]),
+        "diarize": recognizer.diarize,
+        "search": partial(recognizer.search, recognizer.speakers[0]),
         "timeline": recognizer.timeline,
         "enroll": lambda clip: recognizer.enroll("new", clip).remove("new"),
         "mfcc": fastspk.mfcc,
@@ -84,12 +91,21 @@ def methods(recognizer, clips, names):
         yield f"`{name}`, in clips of 4 s", *(duration(best(calls(count), 5)) for count in (1, 150))
 
 
+def write(path, samples, rate, channels):
+    frames = np.repeat(soxr.resample(samples, RATE, rate)[:, None], channels, 1)
+    if path.suffix not in (".m4a", ".mp4"):
+        return soundfile.write(path, frames, rate)
+    with av.open(path, "w") as file:
+        stream = file.add_stream("aac", rate, layout="stereo")
+        frame = av.AudioFrame.from_ndarray(frames.T.copy(), "fltp", "stereo")
+        frame.sample_rate = rate
+        return file.mux([*stream.encode(frame), *stream.encode(None)])
+
+
 def formats(recognizer, samples, folder):
     for name, rate, channels in FORMATS:
-        soundfile.write(
-            path := folder / name, np.repeat(soxr.resample(samples, RATE, rate)[:, None], channels, 1), rate
-        )
-        calls = partial(recognizer.identify, path), partial(soundfile.read, path, dtype="float32")
+        write(path := folder / name, samples, rate, channels)
+        calls = partial(recognizer.identify, path), partial(read_audio, path)
         label = f"{rate / 1000:g} kHz {'stereo ' * (channels - 1)}{path.suffix[1:].upper()}"
         yield label, *(duration(best(call, 30)) for call in calls)
 
@@ -99,7 +115,9 @@ def commands(enrolment, clips, names, folder):
         for index, (clip, name) in enumerate(zip(*labelled, strict=True)):
             (folder / part / name).mkdir(parents=True, exist_ok=True)
             soundfile.write(folder / part / name / f"{index}.wav", *clip)
-    soundfile.write(folder / "long.wav", np.concatenate([samples for samples, _ in clips[:150]]), RATE)
+    long = np.concatenate([samples for samples, _ in clips[:150]])
+    write(folder / "long.wav", long, RATE, 1)
+    write(folder / "long.m4a", long, 44100, 2)
     (folder / "trials").write_text(
         "".join(f"{who} {name}/{i}.wav\n" for i, name in enumerate(names) for who in set(names))
     )
@@ -116,6 +134,10 @@ def commands(enrolment, clips, names, folder):
         "score m.fspk trials tests -o s.txt --force",
         "calibrate m.fspk tests",
         "evaluate m.fspk tests",
+        "compare a.wav a.wav",
+        "diarize long.wav",
+        "diarize long.m4a",
+        f"search m.fspk {names[0]} tests",
         "timeline m.fspk long.wav",
         "plot vad a.wav -o p.png --force",
     ]:
@@ -138,7 +160,7 @@ def main():
                 *{
                     "methods": (["call", "4 s", "10 minutes"], methods(fitted(), clips, names)),
                     "formats": (
-                        ["a 4 s file", "`identify`", "decoding alone"],
+                        ["a 4 s file", "`identify`", "decoding and resampling alone"],
                         formats(fitted(), clips[0][0], Path(name)),
                     ),
                     "commands": (["whole process", "time"], commands(enrolment, clips, names, Path(name))),

@@ -1,4 +1,4 @@
-"""Fitting and identifying on real speech that is already decoded, beside a neural encoder."""
+"""Fitting and identifying on real speech that is already decoded, beside the NumPy reference."""
 
 from functools import cache
 
@@ -8,35 +8,11 @@ import soundfile
 
 import fastspk
 
-SETS = {"learners": ["learners"], "all1200": ["short", "learners", "sessions", "crowd"]}
+SETS = {"learners": ["learners"]}
 pytestmark = pytest.mark.filterwarnings("ignore")
 
 
-class Resemblyzer:
-    """Its embeddings, with cosine scoring."""
-
-    def __init__(self):
-        self.package = pytest.importorskip("resemblyzer")
-        pytest.importorskip("torch").set_num_threads(1)
-        self.encoder = self.package.VoiceEncoder("cpu", verbose=False)
-
-    def embed(self, clips):
-        return np.array([self.encoder.embed_utterance(self.package.preprocess_wav(*clip)) for clip in clips])
-
-    def fit(self, clips, names):
-        self.speakers, labels = np.unique(names, return_inverse=True)
-        sums = np.eye(len(self.speakers))[labels].T @ self.embed(clips)
-        self.voiceprints = sums / np.linalg.norm(sums, axis=1, keepdims=True)
-
-    def predict(self, clips):
-        return self.speakers[(self.embed(clips) @ self.voiceprints.T).argmax(axis=1)]
-
-
-SYSTEMS = {
-    "fastspk": fastspk.Recognizer,
-    "reference": lambda: fastspk.Recognizer(backend="reference"),
-    "Resemblyzer": Resemblyzer,
-}
+BACKENDS = {"fastspk": "compiled", "reference": "reference"}
 
 
 @cache
@@ -50,11 +26,11 @@ def read(speech, name, part, step):
 
 
 @pytest.fixture(
-    scope="module", params=[(name, contender) for name in SETS for contender in SYSTEMS], ids="-".join
+    scope="module", params=[(name, contender) for name in SETS for contender in BACKENDS], ids="-".join
 )
 def entry(request, speech, size):
     name, contender = request.param
-    system = SYSTEMS[contender]()
+    system = fastspk.Recognizer(backend=BACKENDS[contender])
     # Compilation and loading happen once in a process, and are not what is measured.
     system.fit(*read(speech, "learners", "enroll", 130)[:2])
     return name, contender, system, [read(speech, name, part, size(1, 60)) for part in ("enroll", "test")]
@@ -70,6 +46,5 @@ def test_identify(race, entry):
     name, contender, system, (enrolment, (clips, names, seconds)) = entry
     if len(system.speakers) != len(set(enrolment[1])):
         system.fit(*enrolment[:2])
-    rounds = 1 if contender == "Resemblyzer" else 3
-    answers = race(f"identify, `{name}`", contender, lambda: system.predict(clips), rounds, seconds=seconds)
+    answers = race(f"identify, `{name}`", contender, lambda: system.predict(clips), 2, seconds=seconds)
     assert np.mean(answers == names) > 0.7

@@ -63,12 +63,11 @@ class FrontEnd:
         return speaking
 
     def checked(self, detected: Mask, power: Floats, backend: str, *, strict: bool = False) -> Mask:
-        """The detector's frames less those that the check doubts, with neighbours that it is sure of."""
+        """The detector's frames, as any check corrects them."""
         if self.check is None or not detected.any():
             return detected
         log_odds = self.check.log_odds(power, self.emphasis, backend)
-        added = widened(detected, self.check.reach) & (log_odds > self.check.certainty)
-        speaking = added | (detected & (log_odds > self.check.doubt))
+        speaking = self.check.decided(detected, log_odds, lenient=not strict)
         if strict:
             sums = np.convolve(log_odds, np.ones(_SURE_FRAMES))[_SURE_FRAMES // 2 :][: len(log_odds)]
             speaking &= widened(sums > _SURE * _SURE_FRAMES, _SURE_REACH)

@@ -126,6 +126,8 @@ FRONT_END = Record(
             doubt=NUMBER,
             certainty=NUMBER,
             reach=INDEX,
+            lenient_reach=INDEX,
+            lenient_doubt=NUMBER,
             segment_frames=FRAMES,
         )
     ),

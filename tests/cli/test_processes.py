@@ -66,3 +66,11 @@ def test_names_survive_an_ascii_terminal(recognizer, say, model):
     environment = os.environ | {"PYTHONIOENCODING": "ascii"}
     assert b"Zo\\xeb" in start("list", model, env=environment).communicate()[0]
     assert json.loads(start("list", model, "--json", env=environment).communicate()[0])[-1] == "Zoë 🎤"
+
+
+def test_one_clip_is_identified_as_in_python_and_without_numba_or_scipy(recognizer, model, voices):
+    clip = voices / "bass/2.wav"
+    environment = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
+    output, imports = start("identify", model, clip, "--json", env=environment).communicate()
+    assert json.loads(output)[0]["score"] == pytest.approx(recognizer.identify(clip).score, abs=0.01)
+    assert {name for name in (b"numpy", b"numba", b"scipy") if b" " + name + b"\n" in imports} == {b"numpy"}

@@ -23,6 +23,30 @@ def test_pca_keeps_its_precision_far_from_the_origin_in_float32():
     np.testing.assert_allclose(PCA().fit_transform(X), expected, atol=1e-4)
 
 
+LINEAR = [PCA(3), MultilinearPCA((1, 3)), PrincipalFactorAnalysis(1, max_iter=5, tol=0)]
+
+
+@pytest.mark.parametrize("projection", LINEAR, ids=repr)
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("offset", [1, 1000])
+def test_neither_the_order_nor_the_origin_changes_a_projection(projection, order, offset):
+    X = np.random.default_rng(0).normal(size=(9000, 6)).cumsum(axis=1)
+    expected = projection.fit_transform(X)
+    moved = np.asarray(X + offset, np.float32, order)
+    np.testing.assert_allclose(projection.fit_transform(moved), expected, atol=1e-3)
+
+
+@pytest.mark.parametrize("projection", LINEAR, ids=repr)
+@pytest.mark.parametrize("bad", [np.nan, np.inf])
+def test_one_bad_number_among_many_is_refused(projection, bad):
+    X = np.random.default_rng(0).normal(size=(9000, 6))
+    projection.fit(X)
+    X[4321, 2] = bad
+    for call in (projection.transform, projection.fit):
+        with pytest.raises(ValueError, match="NaN or infinity"):
+            call(X)
+
+
 def planted_factors(n_factors, n_samples=20000):
     """Data in mixed units, the loadings of its standardised variables, and the factors."""
     rng = np.random.default_rng(n_factors)

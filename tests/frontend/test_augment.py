@@ -5,7 +5,7 @@ from scipy import signal
 from fastspk.frontend.augmentation import Condition, Noise, Room
 from fastspk.frontend.spectrum import BAND_HZ, BANDS, spectrogram
 from fastspk.frontend.speech import Speech
-from fastspk.frontend.variants import with_formants_scaled
+from fastspk.frontend.variants import decoy, with_formants_scaled
 
 FLAT = np.zeros(BANDS)
 ROOM = Room(np.full(BANDS, 0.5, np.float32), np.full(BANDS, 2, np.float32))
@@ -33,3 +33,19 @@ def test_scaling_the_formants_moves_a_resonance():
     noise = np.random.default_rng(0).standard_normal(64000)
     power = spectrogram(signal.lfilter(*signal.iirpeak(2000, 4, fs=16000), noise).astype(np.float32))
     assert BAND_HZ[with_formants_scaled(power, 1.2).mean(axis=0).argmax()] == pytest.approx(2400, rel=0.05)
+
+
+def test_a_decoy_moves_what_comes_and_goes_and_keeps_the_long_term_spectrum():
+    channel = np.exp(np.random.default_rng(0).normal(0, 1, BANDS))
+    power = np.tile(channel, (200, 1)).astype(np.float32)
+    power[::20, np.searchsorted(BAND_HZ, 2000)] *= 100
+    moved = decoy(power, 1.2)
+    assert BAND_HZ[(moved[0] / channel).argmax()] == pytest.approx(2400, rel=0.04)
+    assert np.median(np.abs(np.log(moved[1] / channel))) < 0.01
+
+
+@pytest.mark.parametrize(("frames", "size"), [(300, 100), (200, 80), (50, 50)])
+def test_parts_are_equal_and_cover_the_speech(frames, size):
+    parts = Speech(np.arange(frames)[:, None]).parts(3, 80)
+    assert [len(part) for part in parts] == [size] * 3
+    assert set(np.concatenate([part.power for part in parts]).ravel()) == set(range(frames))

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pytest
@@ -17,6 +18,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import fastspk
 from fastspk.audio.synthetic import Voice
 from fastspk.cli import main
+from fastspk.pipeline.workers import Workers
 
 pytestmark = pytest.mark.filterwarnings("ignore::fastspk.EnrollmentWarning")
 
@@ -45,7 +47,9 @@ def test_threads_do_not_change_the_results(crowd, expected):
     assert_array_equal(fastspk.Recognizer(n_jobs=3).fit(*crowd).decision_function(crowd[0]), expected)
 
 
-def test_a_cluster_gives_the_local_results_though_a_worker_dies(client, crowd, expected):
+@pytest.mark.parametrize("as_executor", [False, True])
+def test_a_cluster_gives_the_local_results_though_a_worker_dies(client, crowd, expected, as_executor):
+    client.wait_for_workers(2)
     victim, done = next(iter(client.run(os.getpid).values())), []
 
     def kill_after_the_first_batch(clips):
@@ -53,10 +57,26 @@ def test_a_cluster_gives_the_local_results_though_a_worker_dies(client, crowd, e
         if len(done) == 1:
             os.kill(victim, 9)
 
-    executor = client.get_executor(pure=False)
+    executor = client.get_executor(pure=False) if as_executor else client
     recognizer = fastspk.Recognizer().fit(*crowd, executor=executor, progress=kill_after_the_first_batch)
     assert_allclose(recognizer.decision_function(crowd[0], executor=executor), expected, atol=0.01)
     assert victim not in client.run(os.getpid).values()
+
+
+class CountedJob:
+    sent = 0
+
+    def __call__(self, batch):
+        return batch
+
+    def __reduce__(self):
+        CountedJob.sent += 1
+        return partial, (list,)
+
+
+def test_a_dask_client_is_not_sent_the_model_with_each_job(client):
+    assert list(Workers(executor=client).map(CountedJob(), range(50), 1)) == list(range(50))
+    assert 0 < CountedJob.sent < 5
 
 
 def test_the_command_line_uses_a_scheduler(client, voices, tmp_path, monkeypatch):

@@ -76,6 +76,32 @@ def test_in_a_shared_room_without_noise(speech, size):
     assert np.mean(named) <= 0.03
 
 
+def across_a_room(speech, labelled):
+    room = read_audio(min((speech / "homes").glob("*/*")))
+    return [
+        (signal.fftconvolve(samples, room)[: len(samples)], RATE) for samples, _ in labelled[0]
+    ], labelled[1]
+
+
+def test_someone_who_enrolled_up_close_is_named_from_across_a_room(speech):
+    tests = across_a_room(speech, read(speech / "sessions/test"))
+    named, accepted = shares(read(speech / "sessions/enroll"), tests, 5, 4)
+    assert accepted <= 0.03
+    assert named > 0.3
+
+
+def test_the_gauge_tells_a_room_and_a_noise_from_clean_speech(speech):
+    clean = tuple(each[::10] for each in read(speech / "sessions/test"))
+    rng = np.random.default_rng(0)
+    noisy = [(with_noise(samples, rng.standard_normal(RATE), 10, rng), RATE) for samples, _ in clean[0]]
+    model = fastspk.Recognizer()._empty_model()
+    plain, *degraded = (
+        model.embedder.embed([model.find_speech(read_audio(clip)) for clip in clips], ["network"]).distortion
+        for clips in (clean[0], noisy, across_a_room(speech, clean)[0])
+    )
+    assert np.mean(np.array(degraded) > plain + 0.1) > 0.95
+
+
 def test_in_a_shared_noise(speech):
     rng = np.random.default_rng(0)
     noise = soundfile.read(speech / "noise/street.flac", dtype="float32")[0]
@@ -129,6 +155,20 @@ def test_a_timeline(speech):
                 (right if name else named_strangers).append(heard == name if name else bool(heard))
     assert np.mean(right) > 0.71
     assert np.mean(named_strangers) < 0.1
+
+
+def test_a_timeline_follows_turns_of_a_second(speech):
+    enrolment, tests = read(speech / "sessions/enroll"), read(speech / "sessions/test")
+    right = []
+    for pair in np.unique(tests[1])[:20].reshape(-1, 2):
+        seconds = [
+            np.concatenate([x for x, _ in of(tests, [name])[0]])[: 10 * RATE].reshape(10, -1) for name in pair
+        ]
+        talk = np.pad(np.stack(seconds, axis=1), [(0, 0), (0, 0), (0, RATE // 4)]).ravel()
+        turns = fastspk.Recognizer().fit(*of(enrolment, pair)).timeline((talk, RATE))
+        for index, time in enumerate(1.25 * np.arange(20) + 0.5):
+            right.append(any(t.start <= time < t.end and t.speaker == pair[index % 2] for t in turns))
+    assert np.mean(right) > 0.55
 
 
 def test_enroll_warns_of_another_voice_and_seldom_of_the_same(speech):

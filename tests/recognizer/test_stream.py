@@ -57,3 +57,21 @@ def test_silence_has_no_turns_and_a_finished_stream_takes_no_more(recognizer):
     assert stream.feed(np.zeros(5 * RATE, np.int16)) + stream.finish() == []
     with pytest.raises(ValueError, match="finished"):
         stream.feed(np.zeros(10))
+
+
+def test_someone_who_is_enrolled_meanwhile_counts_at_once(recognizer, say):
+    stream = recognizer.stream()
+    stream.feed(say("soprano", 12)[0])
+    assert stream.current.speaker is None
+    recognizer.enroll("soprano", say("soprano", 8, 10))
+    stream.feed(say("soprano", 2, 2)[0])
+    assert stream.current.speaker == "soprano"
+
+
+def test_a_stream_forgets_its_oldest_speech_and_goes_on_naming(recognizer, say):
+    stream, sizes, turns = recognizer.stream(), [], []
+    for take in range(24):
+        turns += stream.feed(say(["alto", "bass"][take % 2], 15, take)[0])
+        sizes.append(len(stream._memory.heard.frames))
+    assert sizes[-1] < 1.1 * sizes[12]
+    assert [turn.speaker for turn in turns + stream.finish()] == ["alto", "bass"] * 12
