@@ -14,7 +14,6 @@ from fastspk.frontend.speech import Speech
 
 # Drawing conditions costs more than applying them, so all enrolments share this many sets.
 _ENROLMENT_SETS = 256
-_LEAST_FRAMES = 80
 
 
 def _microphone(rng: np.random.Generator, deviation_db: float) -> Floats:
@@ -47,15 +46,14 @@ def _enrolment_set(seed: int, index: int, bandwidth: str) -> tuple[Condition, ..
 
 
 def enrolment_copies(
-    clip: Speech, segments: list[Speech], bandwidth: str, brief: bool, seed: int, backend: str
+    clip: Speech, segments: list[Speech], bandwidth: str, seed: int, backend: str
 ) -> Iterator[list[Speech]]:
-    """The copies of each of a clip's segments. If `brief`, each is of its own part of the segment."""
+    """The copies of each of a clip's segments."""
     # Seeded by the clip itself, so that its place among the others changes nothing.
     rng = np.random.default_rng([seed, len(clip), int(clip.power.sum(axis=1).argmax())])
     for segment in segments:
         conditions = _enrolment_set(seed, int(rng.integers(_ENROLMENT_SETS)), bandwidth)
-        parts = segment.parts(len(conditions), _LEAST_FRAMES if brief else len(segment))
-        yield [each.apply(part, rng, backend) for each, part in zip(conditions, parts, strict=True)]
+        yield [condition.apply(segment, rng, backend) for condition in conditions]
 
 
 def training_condition(rng: np.random.Generator, bandwidth: str, microphone_db: float) -> Condition:

@@ -39,12 +39,6 @@ class Speech:
         start = max(len(self) - frames, 0) // 2
         return self.cut(start, start + frames)
 
-    def parts(self, count: int, least_frames: int) -> list[Speech]:
-        """So many equal parts, which overlap if they would else be shorter than `least_frames`."""
-        size = max(len(self) // count, min(least_frames, len(self)))
-        starts = (part * (len(self) - size) // max(count - 1, 1) for part in range(count))
-        return [self.cut(start, start + size) for start in starts]
-
     @classmethod
     def joined(cls, parts: list[Speech]) -> Speech:
         power = np.concatenate([part.power for part in parts])

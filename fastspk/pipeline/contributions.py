@@ -23,7 +23,7 @@ from fastspk.scoring.scorer import Scorer
 from fastspk.scoring.voiceprints import Totals
 
 # Segments whose copies are held at a time.
-_AT_ONCE = 48
+_AT_ONCE = 32
 # A decoy is made of so many frames from the middle of a segment, moved up and down in turn.
 _DECOY_FRAMES = 120
 _DECOY_FACTORS = (1.2, 1 / 1.2)
@@ -61,7 +61,7 @@ def _contributions(
     cut = [excerpt.segments(first.segment_frames) for excerpt in excerpts]
     plain = embed_for(model, list(chain(*cut)), names)
     likeness = _decoy_likeness(model, cut, plain) if first.copy_share else np.zeros(len(plain.seconds))
-    for group in _alike(model, names, lambda s: (s.bandwidth, s.brief_copies, s.copy_share)):
+    for group in _alike(model, names, lambda s: (s.bandwidth, s.copy_share)):
         copies = _embedded_copies(model, group, clips, cut)
         for name in group:
             scorer = model.stages.scorers[name]
@@ -93,9 +93,7 @@ def _embedded_copies(
     if not model.reads_samples_for(names):
         cut = [[Speech(segment.power) for segment in own] for own in cut]
     copies = chain.from_iterable(
-        enrolment_copies(
-            clip, own, scorer.bandwidth, scorer.brief_copies, options.random_state, options.backend
-        )
+        enrolment_copies(clip, own, scorer.bandwidth, options.random_state, options.backend)
         for clip, own in zip(clips, cut, strict=True)
     )
     return [embed_for(model, list(chain(*batch)), names) for batch in batched(copies, _AT_ONCE)]

@@ -42,9 +42,7 @@ class Scorer:
     # Enrolment speech is cut into segments about as long as the clips that will be asked about.
     segment_frames: int = 300
     # The share of a voiceprint that comes from degraded copies of those segments.
-    copy_share: float = 0.45
-    # Whether each copy is of its own part of the segment, which does nearly as well for far less work.
-    brief_copies: bool = True
+    copy_share: float = 0.4
     # The scorer that has the last word on a name, if this one was trained on the gallery.
     guard: str | None = None
     # The first so many dimensions are from a branch that a channel moves far less than it does the others.

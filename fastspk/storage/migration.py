@@ -126,7 +126,6 @@ def _stages(bands: Tree) -> Tree:
             "clean_contrast": 14.0,
             "segment_frames": 300,
             "copy_share": 0.4,
-            "brief_copies": False,
             "adaptation": None,
             "guard": None,
             "steady_dimensions": 0,

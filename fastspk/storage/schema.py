@@ -215,7 +215,6 @@ SCORER = Record(
     clean_contrast=NUMBER,
     segment_frames=FRAMES,
     copy_share=SHARE,
-    brief_copies=FLAG,
     guard=Maybe(TEXT),
     steady_dimensions=INDEX,
     standardises=FLAG,

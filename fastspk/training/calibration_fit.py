@@ -55,15 +55,15 @@ class Transfer(NamedTuple):
 
 _FITTED = ("shared clarity", "squared murk gap", "shared length", "decoy likeness")
 # Real people also share a language, an accent or their words, which counts as far as both are heard clearly.
-_MARGINS = {CONSTANT: -2.3, "shared clarity": 5.3, "shared length": 0.6, "squared murk gap": -3.0}
+_MARGINS = {CONSTANT: -2.4, "shared clarity": 5.7, "shared length": 0.6, "squared murk gap": -3.0}
 _PLAIN = Transfer(_FITTED, {COHORT_GAIN: 1, UNSTEADY_EXCESS: 10}, _MARGINS, 0.8, 1.15, 0.65, 2.2)
 # Adapting to a gallery takes most of that away.
-_ADAPTED_MARGINS = {CONSTANT: 0.6, "shared length": 0.6, "squared murk gap": -7.0}
-_ADAPTED = Transfer(_FITTED, {COHORT_GAIN: 0.8, UNSTEADY_EXCESS: 5}, _ADAPTED_MARGINS, 0.7, 1.5, 0, -0.05)
+_ADAPTED_MARGINS = {CONSTANT: 0.15, "shared length": 1.0, "squared murk gap": -6.5}
+_ADAPTED = Transfer(_FITTED, {COHORT_GAIN: 0.8, UNSTEADY_EXCESS: 5}, _ADAPTED_MARGINS, 0.7, 1.05, 0, -0.15)
 # By the scorer's name, and whether it is adapted to the gallery.
 TRANSFERS = {
     (WIDE, False): _PLAIN,
-    (NARROW, False): _PLAIN._replace(margins=plus(_MARGINS, constant=-0.5)),
+    (NARROW, False): _PLAIN._replace(margins=plus(_MARGINS, constant=-0.6)),
     (WIDE, True): _ADAPTED,
     (NARROW, True): _ADAPTED,
 }

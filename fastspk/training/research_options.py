@@ -65,5 +65,5 @@ def _trained_scorer(model: Model, scorer: Scorer, voices: Voices) -> tuple[Score
     scorer = replace(scorer, space=trainer.space(replace(model.embedder, branches=branches), scorer))
     if scores_frames:
         mixtures = {name: supervector.mixture for name, supervector in supervectors.items()}
-        scorer = replace(scorer, classifier=SpeakerMixtures(mixtures, RELEVANCE), brief_copies=False)
+        scorer = replace(scorer, classifier=SpeakerMixtures(mixtures, RELEVANCE))
     return scorer, branches

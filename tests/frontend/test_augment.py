@@ -42,10 +42,3 @@ def test_a_decoy_moves_what_comes_and_goes_and_keeps_the_long_term_spectrum():
     moved = decoy(power, 1.2)
     assert BAND_HZ[(moved[0] / channel).argmax()] == pytest.approx(2400, rel=0.04)
     assert np.median(np.abs(np.log(moved[1] / channel))) < 0.01
-
-
-@pytest.mark.parametrize(("frames", "size"), [(300, 100), (200, 80), (50, 50)])
-def test_parts_are_equal_and_cover_the_speech(frames, size):
-    parts = Speech(np.arange(frames)[:, None]).parts(3, 80)
-    assert [len(part) for part in parts] == [size] * 3
-    assert set(np.concatenate([part.power for part in parts]).ravel()) == set(range(frames))
