@@ -200,7 +200,7 @@ class FobosSVM(Estimator):
         for block, chosen in zip(blocks(rows, _CACHED_ROWS), blocks(order, _CACHED_ROWS), strict=True):
             np.subtract(X.take(chosen, axis=0), self.mean_, out=block[:, :-1])
             block[:, -1] = _INTERCEPT_COLUMN * self.scale_ if self.fit_intercept else 0
-            block *= 1 / self.scale_
+            block /= self.scale_
         return rows
 
     def _generator(self) -> np.random.Generator:

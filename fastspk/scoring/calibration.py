@@ -51,6 +51,9 @@ class Calibration:
     # many times the mean's distance from the level that the location allows for.
     others_weight: float = 0.0
     others_level: Terms = field(default_factory=lambda: {CONSTANT: 0.0})
+    # The factor on how far a threshold rises as the rate is shared among more speakers. Real speakers' scores
+    # are not independent, and the tail's far end is not the one that sets the usual rates.
+    crowding: float = 1.0
     # A length enters as ln(seconds / usual), and changes nothing more outside the least and the most.
     least_seconds: float = 0.5
     usual_seconds: float = 3.0
@@ -82,15 +85,18 @@ class Calibration:
         self, scores: Floats, candidates: Mask, rate: float, rate_for_each: float, conditions: Conditions
     ) -> Floats:
         """As `thresholds`, for the best of some candidates in each row of (clips, speakers) scores."""
-        thresholds = self.thresholds(rate_for_each, conditions)
+        single = self.thresholds(rate, conditions)
+        rise = self.crowding * float(self.depth_of(rate_for_each) - self.depth_of(rate))
+        slope = _value(self.slope, conditions)
+        thresholds = single + rise * slope * _value(self.scale, conditions)
         others = np.count_nonzero(candidates) - 1
         if others < 1 or not self.others_weight:
             return thresholds
         gains = scores - _value(self.others_level, conditions)
         means = ((gains @ candidates.astype(np.float32))[:, None] - gains) / others
-        weight = self.others_weight * others / (others + _HALF_OTHERS) * _value(self.slope, conditions)
+        weight = self.others_weight * others / (others + _HALF_OTHERS) * slope
         # One speaker may share the clip's channel though the others do not, so a single claim's is the least.
-        return np.maximum(thresholds + weight * means, self.thresholds(rate, conditions))
+        return np.maximum(thresholds + weight * means, single)
 
     def depth_of(self, rate: Any) -> Any:
         """The depth that this share of impostors reach."""
@@ -106,8 +112,9 @@ class Calibration:
 
         parts = ("location", "scale", "slope", "offset", "others_level")
         changes: dict[str, Any] = {part: mixed(getattr(self, part), getattr(other, part)) for part in parts}
-        weight = self.others_weight + share * (other.others_weight - self.others_weight)
-        return replace(self, others_weight=weight, **changes)
+        for name in ("others_weight", "crowding"):
+            changes[name] = (1 - share) * getattr(self, name) + share * getattr(other, name)
+        return replace(self, **changes)
 
     def with_tail(self, depths: Floats, *, prior: int = _TAIL_PRIOR) -> Calibration:
         """With the tail moved to fit some impostors' depths, against a prior worth so many trials."""

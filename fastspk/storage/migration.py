@@ -256,6 +256,7 @@ def _calibration(old: Tree) -> Tree:
         },
         "tail_shape": 0.8,
         "others_weight": 0.0,
+        "crowding": 1.0,
         "others_level": {"constant": 0.0},
         "least_seconds": 0.5,
         "usual_seconds": 3.0,

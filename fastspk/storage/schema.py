@@ -197,6 +197,7 @@ CALIBRATION = Record(
     tail_shape=POSITIVE,
     others_weight=SHARE,
     others_level=TERMS,
+    crowding=SHARE,
     least_seconds=POSITIVE,
     usual_seconds=POSITIVE,
     most_seconds=POSITIVE,

@@ -46,24 +46,40 @@ class Transfer(NamedTuple):
     discounts: Terms  # parts of a score that count for less, or nothing, towards its threshold
     margins: Terms  # what real people score more
     # The share of the scale that is kept, since it takes in the differences between worlds.
-    spread: float
-    others_weight: float
+    spread: float = 1.0
+    crowding: float = 1.0
+    others_weight: float = 0.0
     # The other speakers' scores are allowed this share of the margins, and this much more.
-    others_share: float
-    others_margin: float
+    others_share: float = 0.0
+    others_margin: float = 0.0
 
 
 _FITTED = ("shared clarity", "squared murk gap", "shared length", "decoy likeness")
 # Real people also share a language, an accent or their words, which counts as far as both are heard clearly.
-_MARGINS = {CONSTANT: -2.4, "shared clarity": 5.7, "shared length": 0.6, "squared murk gap": -3.0}
-_PLAIN = Transfer(_FITTED, {COHORT_GAIN: 1, UNSTEADY_EXCESS: 10}, _MARGINS, 0.8, 1.15, 0.65, 2.2)
-# Adapting to a gallery takes most of that away.
-_ADAPTED_MARGINS = {CONSTANT: 0.15, "shared length": 1.0, "squared murk gap": -6.5}
-_ADAPTED = Transfer(_FITTED, {COHORT_GAIN: 0.8, UNSTEADY_EXCESS: 5}, _ADAPTED_MARGINS, 0.7, 1.05, 0, -0.15)
+_PLAIN = Transfer(
+    _FITTED,
+    {COHORT_GAIN: 1, UNSTEADY_EXCESS: 8.5},
+    {CONSTANT: -2.55, "shared clarity": 6.3, "shared length": 0.25, "squared murk gap": -5.0},
+    spread=0.8,
+    crowding=0.45,
+    others_weight=1.15,
+    others_share=0.5,
+    others_margin=0.45,
+)
+# Adapting to a gallery takes most of that away, except from strangers who are very like someone in it.
+_ADAPTED = Transfer(
+    _FITTED,
+    {COHORT_GAIN: 0.7, UNSTEADY_EXCESS: 5},
+    {CONSTANT: 0.45, "shared length": 1.0, "squared murk gap": -8.0},
+    spread=0.7,
+    crowding=1.8,
+    others_weight=1.9,
+    others_margin=0.8,
+)
 # By the scorer's name, and whether it is adapted to the gallery.
 TRANSFERS = {
     (WIDE, False): _PLAIN,
-    (NARROW, False): _PLAIN._replace(margins=plus(_MARGINS, constant=-0.6)),
+    (NARROW, False): _PLAIN._replace(margins=plus(_PLAIN.margins, constant=-0.7)),
     (WIDE, True): _ADAPTED,
     (NARROW, True): _ADAPTED,
 }
@@ -131,7 +147,7 @@ def world_trials(model: Model, worlds: Worlds, index: int) -> dict[tuple[str, bo
 
 def fitted_tail(trials: LabelledTrials, transfer: Transfer) -> Calibration:
     """With thresholds that know every condition, and no ratios yet."""
-    shape = Calibration({}, {}, {}, {}, _TAIL_SHAPE, transfer.others_weight)
+    shape = Calibration({}, {}, {}, {}, _TAIL_SHAPE, transfer.others_weight, crowding=transfer.crowding)
     impostors = trials.only(~trials.is_target)
     discount = sum(share * impostors.conditions[name] for name, share in transfer.discounts.items())
     scores = impostors.scores - discount

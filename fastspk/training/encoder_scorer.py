@@ -44,7 +44,7 @@ _BETWEEN = 0.3
 _RANK = 64
 _NEAREST_SHARE = 0.15
 _FITTED = ("shared murk", "unshared murk", "shared length", "cohort mean", "cohort deviation")
-_TRANSFER = Transfer(_FITTED, {}, {CONSTANT: 2.0}, 1.1, 0.9, 0, 1.7)
+_TRANSFER = Transfer(_FITTED, {}, {CONSTANT: 2.0}, spread=1.1, others_weight=0.9, others_margin=1.7)
 
 
 class Labels(NamedTuple):

@@ -39,6 +39,7 @@ def test_a_decoy_moves_what_comes_and_goes_and_keeps_the_long_term_spectrum():
     channel = np.exp(np.random.default_rng(0).normal(0, 1, BANDS))
     power = np.tile(channel, (200, 1)).astype(np.float32)
     power[::20, np.searchsorted(BAND_HZ, 2000)] *= 100
+    power[150:] /= 1000
     moved = decoy(power, 1.2)
     assert BAND_HZ[(moved[0] / channel).argmax()] == pytest.approx(2400, rel=0.04)
     assert np.median(np.abs(np.log(moved[1] / channel))) < 0.01

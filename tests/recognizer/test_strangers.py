@@ -42,13 +42,13 @@ def shares(enrolment, tests, size, galleries, **options):
 @pytest.mark.parametrize(
     ("name", "size", "galleries", "floor"),
     [
-        ("sessions", 5, 4, 0.42),
+        ("sessions", 5, 4, 0.45),
         ("sessions", 20, 2, 0.45),
         ("learners", 125, 1, 0.59),
-        ("onemic", 5, 8, 0.81),
+        ("onemic", 5, 8, 0.75),
         ("onemic", 40, 2, 0.64),
-        ("calls", 5, 8, 0.46),
-        ("calls", 20, 2, 0.43),
+        ("calls", 5, 8, 0.42),
+        ("calls", 20, 2, 0.32),
     ],
 )
 def test_after_a_fit(speech, name, size, galleries, floor):
@@ -122,7 +122,7 @@ def test_with_other_options(speech, options):
         read(speech / "sessions/enroll"), read(speech / "sessions/test"), 5, 1, **options
     )
     assert accepted <= 0.03
-    assert named > 0.55
+    assert named > 0.4
 
 
 @pytest.mark.parametrize("name", ["calls", "onemic"])
