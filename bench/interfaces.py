@@ -81,7 +81,7 @@ def threads(enrolment, clips):
         "`identify_many`": lambda r: r.identify_many(3 * clips),
         "`fit`": lambda r: r.fit(*enrolment),
     }.items():
-        threaded, forked = map(statistics.median, zip(*(gains(work) for _ in range(7)), strict=True))
+        threaded, forked = map(statistics.median, zip(*(gains(work) for _ in range(3)), strict=True))
         yield (
             f"{name} of `learners` on two threads",
             f"{threaded:.2f}x, where two processes give {forked:.2f}x",

@@ -64,7 +64,7 @@ _PLAIN = Transfer(
     crowding=0.45,
     others_weight=1.15,
     others_share=0.5,
-    others_margin=0.45,
+    others_margin=0.52,
 )
 # Adapting to a gallery takes most of that away, except from strangers who are very like someone in it.
 _ADAPTED = Transfer(
