@@ -1,4 +1,4 @@
-"""Turn a run of `pytest bench --benchmark-json RUN` into the table and chart of docs/speed.md."""
+"""Turn a run of `pytest bench --benchmark-json RUN` into the table of docs/speed.md."""
 
 import argparse
 import json
@@ -6,14 +6,13 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
-from matplotlib.figure import Figure
 from timing import duration
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 
 
 def summarise(run):
-    """The lines of the table, and each work's ratios to the reference and to its fastest peer."""
+    """The lines of the table."""
     groups = defaultdict(dict)
     for result in run["benchmarks"]:
         groups[result["group"]][result["extra_info"]["contender"]] = result["extra_info"] | {
@@ -29,12 +28,10 @@ def summarise(run):
         "| work | fastspk | against the reference | against the fastest peer | share of the limit |",
         "|---|--:|--:|--:|--:|",
     ]
-    ratios = {}
     for work, results in groups.items():
         ours = results.pop("fastspk")
         slower = {name: result["time"] / ours["time"] for name, result in results.items()}
         reference, peer = slower.pop("reference"), min(slower, key=slower.get, default=None)
-        ratios[work] = reference, slower.get(peer)
         share = max(
             (ours[kind] / ours["time"] / limits[kind] for kind in limits if kind in ours), default=None
         )
@@ -46,24 +43,7 @@ def summarise(run):
             share and f"{share:.0%}",
         )
         lines.append(f"| {work} | {' | '.join(cell or '' for cell in cells)} |")
-    return lines, ratios
-
-
-def chart(ratios):
-    figure = Figure(figsize=(9, 0.45 * len(ratios) + 1), layout="constrained")
-    axes = figure.subplots()
-    for side, label in enumerate(["the NumPy reference", "the fastest peer"]):
-        rows, values = zip(
-            *[(row, pair[side]) for row, pair in enumerate(ratios.values()) if pair[side]], strict=True
-        )
-        bars = axes.barh([row + 0.4 * side - 0.2 for row in rows], values, 0.4, label=label)
-        axes.bar_label(bars, fmt="%.1fx", fontsize="small", padding=2)
-    axes.set_yticks(range(len(ratios)), [work.replace("`", "") for work in ratios], fontsize="small")
-    axes.invert_yaxis()
-    highest = max(ratio for pair in ratios.values() for ratio in pair if ratio)
-    axes.set(xscale="log", xlim=(1, 1.6 * highest), xlabel="times as fast as")
-    axes.legend()
-    return figure
+    return lines
 
 
 def main():
@@ -72,12 +52,11 @@ def main():
     parser.add_argument("--docs", type=Path, default=DOCS, help="the folder of speed.md")
     arguments = parser.parse_args()
     runs = [json.loads(path.read_text()) for path in arguments.runs]
-    lines, ratios = summarise(runs[0] | {"benchmarks": [each for run in runs for each in run["benchmarks"]]})
+    lines = summarise(runs[0] | {"benchmarks": [each for run in runs for each in run["benchmarks"]]})
     page, table = arguments.docs / "speed.md", "\n".join(["<!-- table -->", *lines, "<!-- end -->"])
     page.write_text(
         re.sub("<!-- table -->.*<!-- end -->", lambda _: table, page.read_text("utf-8"), flags=re.S), "utf-8"
     )
-    chart(ratios).savefig(arguments.docs / "images" / "speed.png", dpi=90)
     print(*lines, sep="\n")
 
 

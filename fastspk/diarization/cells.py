@@ -68,5 +68,11 @@ def whitened(cells: Cells) -> Cells:
     runs = follows_pause.cumsum()
     changes = (vectors[_LAG:] - vectors[:-_LAG])[runs[_LAG:] == runs[:-_LAG]]
     strength = _WHITENING * vectors.shape[1] / 2 * len(changes) / (len(changes) ** 2 + _PRIOR_CELLS**2)
-    variances, axes = np.linalg.eigh(strength * changes.T @ changes)
-    return cells._replace(vectors=unit(vectors @ (axes / np.sqrt(1 + variances))))
+    # Of the scatter's two sides, the smaller is far quicker to solve for a short clip.
+    if 2 * len(changes) < vectors.shape[1]:
+        _, roots, rows = np.linalg.svd(changes, full_matrices=False)
+        variances, axes = roots**2, rows.T
+    else:
+        variances, axes = np.linalg.eigh(changes.T @ changes)
+    cuts = 1 - 1 / np.sqrt(1 + strength * variances)
+    return cells._replace(vectors=unit(vectors - (vectors @ axes * cuts) @ axes.T))
