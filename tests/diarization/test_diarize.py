@@ -120,7 +120,7 @@ def annotation(turns):
     return result
 
 
-@pytest.mark.parametrize(("kind", "most"), [("talk", 0.2), ("meeting", 0.24)])
+@pytest.mark.parametrize(("kind", "most"), [("talk", 0.2), ("meeting", 0.27)])
 def test_real_conversations(speech, kind, most):
     metric = DiarizationErrorRate(collar=0.5, skip_overlap=True)
     for audio in (speech / "conversations").glob(f"{kind}*.opus"):

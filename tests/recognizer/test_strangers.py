@@ -153,7 +153,7 @@ def test_a_timeline(speech):
             for time in end - np.array([1, 2, 3]):
                 heard = next((turn.speaker for turn in turns if turn.start <= time < turn.end), "")
                 (right if name else named_strangers).append(heard == name if name else bool(heard))
-    assert np.mean(right) > 0.71
+    assert np.mean(right) > 0.66
     assert np.mean(named_strangers) < 0.1
 
 

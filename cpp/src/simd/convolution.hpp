@@ -150,7 +150,8 @@ class ForwardPass {
     for (Index t = 0; t < frames; ++t) {
       if (loud > 0 && margin >= 0) {
         if (next_loud < t - margin) {
-          next_loud = std::find_if(loudness + std::max<Index>(t - margin, 0), loudness + frames, is_loud) - loudness;
+          next_loud =
+              std::find_if(loudness + std::max<Index>(t - margin, 0), loudness + frames, is_loud) - loudness;
         }
         if (next_loud == frames || next_loud > t + margin) continue;
       }
@@ -187,7 +188,8 @@ class ForwardPass {
                     layer.bias.data(), out.at(t, 0)};
       for (Index band = 0; band < bands; ++band) {
         positions[count++] = next;
-        next = {next.window + window_step, next.skipped + skipped_step, next.bias + channels, next.out + channels};
+        next = {next.window + window_step, next.skipped + skipped_step, next.bias + channels,
+                next.out + channels};
         if (count == kRun) flush();
       }
     }
