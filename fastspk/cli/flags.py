@@ -23,6 +23,7 @@ Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 Arguments: TypeAlias = argparse.Namespace
 
 SPEAKERS_HELP = "a folder of <name>/**/*.wav, a CSV or TSV manifest, or a Kaldi data directory"
+# Up to so many, loading Numba costs more than its loops save.
 _FEW_CLIPS = 100
 
 _FLAGS: dict[str, dict[str, Any]] = {
@@ -98,7 +99,8 @@ def loaded_for(clips: int, arguments: Arguments) -> fastspk.Recognizer:
     """As `loaded`, to ask about so many clips."""
     from fastspk.recognizer import for_a_few_clips
 
-    return for_a_few_clips(loaded(arguments)) if clips <= _FEW_CLIPS else loaded(arguments)
+    recognizer = loaded(arguments)
+    return for_a_few_clips(recognizer) if clips <= _FEW_CLIPS else recognizer
 
 
 def listed(arguments: Arguments) -> list[Utterance]:

@@ -13,9 +13,9 @@ from fastspk.common.types import Integers
 from fastspk.diarization.cells import Cells, cells_of
 from fastspk.diarization.clustering import grown
 from fastspk.diarization.diarize import NAMING_FRAMES
+from fastspk.diarization.recording import times_of
 from fastspk.diarization.steps import Heard
 from fastspk.diarization.voices import Voices
-from fastspk.frontend.spectrum import FRAMES_PER_SECOND
 from fastspk.frontend.speech import Speech
 from fastspk.pipeline.model import Model
 from fastspk.results import Match
@@ -99,9 +99,11 @@ class Memory:
         return replace(self, namings=namings), naming.match
 
     def for_gallery(self, gallery: Gallery) -> Memory:
+        """Without the names that were given with another gallery."""
+        if gallery is self.gallery:
+            return self
         return replace(self, namings=[None] * len(self.namings), gallery=gallery)
 
     def times(self, run: slice) -> tuple[float, float]:
         """When some cells start and end, in seconds."""
-        start, end = self.heard.frames[[self.cells.edges[run.start], self.cells.edges[run.stop] - 1]].tolist()
-        return start / FRAMES_PER_SECOND, (end + 1) / FRAMES_PER_SECOND
+        return times_of(self.heard.frames[self.cells.edges[run.start] : self.cells.edges[run.stop]])

@@ -73,8 +73,7 @@ class Recording:
 
     def times(self, rows: slice) -> tuple[float, float]:
         """When some consecutive speech frames start and end, in seconds."""
-        frames = self.frames[rows]
-        return int(frames[0]) / FRAMES_PER_SECOND, int(frames[-1] + 1) / FRAMES_PER_SECOND
+        return times_of(self.frames[rows])
 
     def speech(self, rows: slice, with_samples: bool) -> Speech:
         """Of consecutive speech frames. Samples are read again, so that they need not all be kept."""
@@ -94,6 +93,11 @@ class Recording:
         )
         kept: Mask = (others < _CROSSTALK * own)[self.frames]
         return replace(self, frames=self.frames[kept], halves=self.halves[kept])
+
+
+def times_of(frames: Integers) -> tuple[float, float]:
+    """When the first of some frames starts and the last one ends, in seconds."""
+    return int(frames[0]) / FRAMES_PER_SECOND, int(frames[-1] + 1) / FRAMES_PER_SECOND
 
 
 def in_turns(levels: Floats, speaking: Mask) -> Mask:

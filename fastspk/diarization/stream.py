@@ -103,9 +103,12 @@ class Stream:
             self._guess = turn
         return self._guess
 
+    def _waiting_frames(self) -> int:
+        return sum(len(step.frames) for step in self._waiting)
+
     def _has_speech(self) -> bool:
         """Whether there is enough since the last pause to name."""
-        return bool(self._unsettled) or sum(len(step.frames) for step in self._waiting) >= LEAST_FRAMES
+        return bool(self._unsettled) or self._waiting_frames() >= LEAST_FRAMES
 
     def _take(self, steps: Iterable[Heard]) -> list[Turn]:
         turns = []
@@ -114,7 +117,7 @@ class Stream:
             if not self._silent_steps:
                 self._guess = None
                 self._waiting.append(step)
-                if sum(len(each.frames) for each in self._waiting) >= _NEW_FRAMES + _HELD_FRAMES:
+                if self._waiting_frames() >= _NEW_FRAMES + _HELD_FRAMES:
                     turns += self._go_on()
             elif self._silent_steps == _PAUSE:
                 turns += self._pause()
@@ -164,8 +167,7 @@ class Stream:
         model = self._enrolled()
         speakers = model.gallery.speakers
         among = model.gallery.among(None if self._among is None else self._among.intersection(speakers))
-        if model.gallery is not memory.gallery:
-            memory = memory.for_gallery(model.gallery)
+        memory = memory.for_gallery(model.gallery)
 
         def identify(speech: Speech) -> Match:
             return decide(score_speech(model, [speech], self._rate, among, is_sure), speakers, among)[0]

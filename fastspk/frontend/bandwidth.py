@@ -42,14 +42,14 @@ def _group(low_hz: float, high_hz: float) -> Floats:
     return FILTERS @ ((hz >= low_hz) & (hz < high_hz)) / _WIDTHS
 
 
+_EVERYTHING = _group(0, RATE)
 _GROUP_HZ = [(low, low + 600) for low in (4700, 5300, 5900, 6500)]
 # Four top groups, their mirror images about 4 kHz, and four times everything.
 _GROUPS = np.column_stack(
     [_group(low, high) for low, high in _GROUP_HZ]
     + [_group(8000 - high, 8000 - low) for low, high in _GROUP_HZ]
-    + [_group(0, RATE)] * len(_GROUP_HZ)
+    + [_EVERYTHING] * len(_GROUP_HZ)
 )
-_EVERYTHING = _group(0, RATE)
 
 
 def _is_empty(mean_db: Floats, top_db: Floats) -> Mask:

@@ -60,7 +60,7 @@ def _contributions(
     excerpts = map(first.excerpts.enrolled, clips) if first.excerpts else clips
     cut = [excerpt.segments(first.segment_frames) for excerpt in excerpts]
     plain = embed_for(model, list(chain(*cut)), names)
-    likeness = _decoy_likeness(model, cut, plain) if first.copy_share else np.zeros(len(plain.seconds))
+    likeness = _decoy_likeness(model, first, cut, plain)
     for group in _alike(model, names, lambda s: (s.bandwidth, s.copy_share)):
         copies = _embedded_copies(model, group, clips, cut)
         for name in group:
@@ -70,9 +70,9 @@ def _contributions(
             yield name, _by_clip(scorer, embeddings, measures, statistics, clips, cut)
 
 
-def _decoy_likeness(model: Model, cut: list[list[Speech]], plain: Embeddings) -> Floats:
+def _decoy_likeness(model: Model, scorer: Scorer, cut: list[list[Speech]], plain: Embeddings) -> Floats:
     """For each segment, the network's cosine with the same words in the same channel, in another voice."""
-    if NETWORK not in plain.vectors:
+    if not scorer.copy_share or NETWORK not in plain.vectors:
         return np.zeros(len(plain.seconds))
     decoys = [
         Speech(decoy(segment.middle(_DECOY_FRAMES).power, _DECOY_FACTORS[(index + len(own[0])) % 2]))
