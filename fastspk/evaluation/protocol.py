@@ -18,13 +18,11 @@ from fastspk.common.types import Floats, Integers, Mask
 from fastspk.errors import AudioError, NotEnoughSpeech, UnknownSpeaker
 from fastspk.evaluation import metrics
 from fastspk.evaluation.noise import NOISES, with_noise
-from fastspk.pipeline.cascade import decided
+from fastspk.pipeline.cascade import decisions
 from fastspk.pipeline.clips import Clip, all_usable, labelled_clips, named_clips
 from fastspk.pipeline.identify import JOB_CLIPS
 from fastspk.pipeline.listening import listen
 from fastspk.pipeline.model import Model
-from fastspk.pipeline.stages import ENCODER
-from fastspk.pipeline.trials import embed_trials, score_trials
 from fastspk.pipeline.workers import Progress, Workers
 from fastspk.recognizer import Recognizer, snapshot
 
@@ -81,15 +79,7 @@ def _answer(
 ) -> list[_Answers | AudioError]:
     outcomes = []
     for batch in listen(model, clips):
-        embeddings = embed_trials(model, batch.speech)
-        scores = [score_trials(model, embeddings, rate, among) for among in (None, *populations)]
-        reached = np.stack([each.ratios >= each.thresholds for each in scores], axis=1)
-        if ENCODER in model.stages.scorers:
-            embeddings = embed_trials(model.built_in, batch.speech)
-            for index, among in enumerate((None, *populations)):
-                quick = score_trials(model.built_in, embeddings, rate, among)
-                reached[:, index] = decided(quick, among, reached[:, index])
-        outcomes += batch.outcomes(map(_Answers, scores[0].ratios, reached))
+        outcomes += batch.outcomes(map(_Answers, *decisions(model, batch.speech, rate, [None, *populations])))
     speakers = len(model.gallery.speakers)
     refused = _Answers(
         np.full(speakers, -np.inf, np.float32), np.zeros((1 + len(populations), speakers), bool)

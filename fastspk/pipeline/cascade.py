@@ -8,6 +8,7 @@ from typing import TypeAlias
 import numpy as np
 
 from fastspk.common.types import Floats, Mask
+from fastspk.frontend.excerpts import Excerpts
 from fastspk.frontend.speech import Speech
 from fastspk.pipeline.model import Model
 from fastspk.pipeline.stages import ENCODER
@@ -53,11 +54,35 @@ def sure_of_claim(model: Model) -> IsSure:
     return sure_of_decision if len(model.gallery.speakers) == 1 else never
 
 
-def decided(quick: Scores, among: Mask | None, reached: Mask) -> Mask:
-    """Which trials are accepted, given the built-in scores and those that the encoder would accept.
+def _excerpts(model: Model) -> Excerpts | None:
+    """What is read of a clip if the model has a cascade."""
+    scorer = model.stages.scorers.get(ENCODER)
+    return scorer.excerpts if scorer else None
 
-    Without `among`, each trial is a claim of its own. With it, a sure clip has one answer for all.
+
+def decisions(
+    model: Model, speech: Sequence[Speech], rate: float, populations: Sequence[Mask | None]
+) -> tuple[Floats, Mask]:
+    """The whole model's ratios, and the (clips, populations, speakers) trials that `score_speech` accepts.
+
+    For a population of None, each trial is a claim of its own.
     """
+
+    def scored(by: Model) -> list[Scores]:
+        embeddings = embed_trials(by, speech)
+        return [score_trials(by, embeddings, rate, among) for among in populations]
+
+    if excerpts := _excerpts(model):
+        speech = list(map(excerpts.shortened, speech))
+    scores = scored(model)
+    reached = [each.ratios >= each.thresholds for each in scores]
+    if excerpts:
+        reached = list(map(_decided, scored(model.built_in), populations, reached))
+    return scores[0].ratios, np.stack(reached, axis=1)
+
+
+def _decided(quick: Scores, among: Mask | None, reached: Mask) -> Mask:
+    """The built-in scores' answer where they are sure, and else the encoder's."""
     asked = Scores(*(each.reshape(-1, 1) for each in quick)) if among is None else quick.among(among)
     best = np.arange(len(asked.ratios)), asked.ratios.argmax(axis=1)
     is_sure, is_named = sure_of_decision(asked), (asked.ratios >= asked.thresholds)[best]
@@ -72,10 +97,10 @@ def score_speech(
     def scored(by: Model, clips: Sequence[Speech]) -> Scores:
         return score_trials(by, embed_trials(by, clips), rate, among)
 
-    scorer = model.stages.scorers.get(ENCODER)
-    if scorer is None or scorer.excerpts is None or is_sure is never:
+    excerpts = _excerpts(model)
+    if excerpts is None or is_sure is never:
         return scored(model, speech)
-    speech = list(map(scorer.excerpts.shortened, speech))
+    speech = list(map(excerpts.shortened, speech))
     scores = scored(model.built_in, speech)
     candidates = scores if among is None else scores.among(among)
     if len(doubted := np.flatnonzero(~is_sure(candidates))):

@@ -35,5 +35,5 @@ def test_it_turns_strangers_away_on_real_calls(speech):
     named = np.mean(
         [match.speaker == name for match, name in zip(recognizer.identify_many(clips), names, strict=True)]
     )
-    assert result.named == pytest.approx(named, abs=0.05)
+    assert result.named == pytest.approx(named)
     assert named > 0.4
