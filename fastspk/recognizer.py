@@ -7,7 +7,7 @@ import operator
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -45,7 +45,6 @@ from fastspk.storage.files import Background
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-Result = TypeVar("Result")
 Clips = Audio | Iterable[Audio]
 
 
@@ -665,7 +664,7 @@ class Recognizer(Estimator):
             )
         return model
 
-    def _map(
+    def _map[Result](
         self,
         job: Callable[[Sequence[Clip]], list[Result | AudioError]],
         clips: Clips,
@@ -675,7 +674,7 @@ class Recognizer(Estimator):
         return list(Workers(self.n_jobs, executor, progress).map_clips(job, named_clips(clips), JOB_CLIPS))
 
     @staticmethod
-    def _one(job: Callable[[Sequence[Clip]], list[Result | AudioError]], audio: Audio) -> Result:
+    def _one[Result](job: Callable[[Sequence[Clip]], list[Result | AudioError]], audio: Audio) -> Result:
         return all_usable(Workers().map_clips(job, [Clip.of(audio)], 1))[0]
 
 

@@ -28,7 +28,7 @@ class Verdict:
     threshold: float
 
     @classmethod
-    def of(cls, score: float, threshold: float) -> "Verdict":
+    def of(cls, score: float, threshold: float) -> Verdict:
         return cls(bool(score >= threshold), float(score), float(threshold))
 
     def __bool__(self) -> bool:

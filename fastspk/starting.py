@@ -1,7 +1,5 @@
 """The model that a fit or a first enrolment starts from: some options on a background model."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from dataclasses import replace

@@ -116,7 +116,7 @@ def _named_blocks(audio: Audio, channel: int | None, name: str | None, limit: fl
         yield from filter(len, _blocks(audio, channel, limit))
 
 
-def stored_blocks(audio: Audio, name: str) -> Generator[Block, None, None]:
+def stored_blocks(audio: Audio, name: str) -> Generator[Block]:
     """With all the channels, and at the recording's own rate."""
     source, start, end, _ = unwrapped(audio, None)
     with _naming(name):

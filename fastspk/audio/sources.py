@@ -1,7 +1,5 @@
 """The forms that a clip can take, and how to get at the bytes of an encoded one."""
 
-from __future__ import annotations
-
 import io
 import math
 import os
@@ -10,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from numbers import Real
 from pathlib import Path
-from typing import IO, Any, TypeAlias
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -48,7 +46,7 @@ class Command:
     folder: str | None = None  # the working directory
 
 
-Audio: TypeAlias = str | os.PathLike[str] | IO[bytes] | tuple[ArrayLike, float] | Segment | Command
+type Audio = str | os.PathLike[str] | IO[bytes] | tuple[ArrayLike, float] | Segment | Command
 
 
 def is_audio(value: Any) -> bool:

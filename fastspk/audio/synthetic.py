@@ -1,7 +1,5 @@
 """Synthetic voices that babble vowels, for the demo and for tests. They say nothing about accuracy."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

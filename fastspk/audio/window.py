@@ -1,7 +1,5 @@
 """A range of a file's bytes, as a file of its own that a C decoder can read."""
 
-from __future__ import annotations
-
 import os
 from typing import IO
 

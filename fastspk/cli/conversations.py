@@ -73,7 +73,7 @@ def diarize(arguments: Arguments) -> None:
         samples.write_samples(arguments.samples, Path(arguments.audio).stem, found.samples)
 
 
-def _live_turns(recognizer: "fastspk.Recognizer", arguments: Arguments) -> Iterator[Turn]:
+def _live_turns(recognizer: fastspk.Recognizer, arguments: Arguments) -> Iterator[Turn]:
     rate, chunks = pipe_blocks(sys.stdin.buffer, arguments.rate)
     stream = recognizer.stream(rate, arguments.among)
     for chunk in chunks:

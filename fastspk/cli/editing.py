@@ -18,7 +18,7 @@ from fastspk.results import Duplicate
 from fastspk.storage.atomic import locked
 
 
-def _report_model(arguments: Arguments, path: str, recognizer: "fastspk.Recognizer", **more: object) -> None:
+def _report_model(arguments: Arguments, path: str, recognizer: fastspk.Recognizer, **more: object) -> None:
     count = len(recognizer.speakers)
     line = f"{printable(path)}: {count} speaker{'s' * (count != 1)}"
     if getattr(arguments, "csv", False):
@@ -44,14 +44,14 @@ def fit(arguments: Arguments) -> int:
     return FAILED if errors else 0
 
 
-def _opened(arguments: Arguments) -> "fastspk.Recognizer":
+def _opened(arguments: Arguments) -> fastspk.Recognizer:
     from fastspk.recognizer import load_for_editing
 
     return load_for_editing(arguments.model, arguments.encoder)
 
 
 @contextmanager
-def _edited(arguments: Arguments, *, may_be_new: bool = False) -> Iterator["fastspk.Recognizer"]:
+def _edited(arguments: Arguments, *, may_be_new: bool = False) -> Iterator[fastspk.Recognizer]:
     """The model, which is saved again if all goes well. Other commands that change it wait."""
     with locked(arguments.model):
         is_new = may_be_new and not Path(arguments.model).exists()

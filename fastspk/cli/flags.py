@@ -6,7 +6,7 @@ import argparse
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import fastspk
 from fastspk.common.backends import BACKENDS
@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 
     from fastspk.audio.reading import Audio
 
-Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
-Arguments: TypeAlias = argparse.Namespace
+type Commands = argparse._SubParsersAction[argparse.ArgumentParser]
+type Arguments = argparse.Namespace
 
 SPEAKERS_HELP = "a folder of <name>/**/*.wav, a CSV or TSV manifest, or a Kaldi data directory"
 # Up to so many, loading Numba costs more than its loops save.

@@ -1,7 +1,5 @@
 """The command that draws pictures."""
 
-from __future__ import annotations
-
 from fastspk.audio.reading import Audio
 from fastspk.cli import flags
 from fastspk.cli.flags import Arguments, Commands, command

@@ -2,26 +2,23 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import accumulate, pairwise
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fastspk.common.types import Floats, Integers, Mask
 
-Item = TypeVar("Item")
-Rows = TypeVar("Rows", NDArray[Any], list[Any])
-
 # Enough rows to keep BLAS busy, and 32 MB against a basis of 1,024.
 _BLOCK_ROWS = 4096
 
 
-def blocks(rows: Rows, size: int = _BLOCK_ROWS) -> Iterator[Rows]:
+def blocks[Rows: (NDArray[Any], list[Any])](rows: Rows, size: int = _BLOCK_ROWS) -> Iterator[Rows]:
     """Consecutive views of `rows`. An empty array gives one empty block."""
     return (rows[start : start + size] for start in range(0, max(len(rows), 1), size))
 
 
-def batched(
+def batched[Item](
     items: Iterable[Item], enough: int, size: Callable[[Item], int] = lambda _: 1
 ) -> Iterator[list[Item]]:
     """Consecutive lists, each of which ends once its items' sizes add up to `enough`."""

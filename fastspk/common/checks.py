@@ -1,7 +1,5 @@
 """Checks of arrays and numbers, whose errors name the argument."""
 
-from __future__ import annotations
-
 import math
 import numbers
 from collections.abc import Collection

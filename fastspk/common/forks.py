@@ -1,7 +1,5 @@
 """Locks that `fork` waits for. In the child, one that another thread held would never be released."""
 
-from __future__ import annotations
-
 # `fork` takes the locks that were registered last first. A thread that holds ours may need logging's.
 import logging  # noqa: F401
 import os

@@ -5,8 +5,6 @@ floating type, which is float32 if the data is and float64 otherwise. The values
 C++ kernel and its twin: a look from here would give up the GIL once more for every array.
 """
 
-from __future__ import annotations
-
 import math
 import operator
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Giving each word or cue of a transcript its speaker."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

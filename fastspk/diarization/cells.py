@@ -1,7 +1,5 @@
 """A recording's speech in cells of a quarter of a second, each with the embedding of a window around it."""
 
-from __future__ import annotations
-
 from itertools import pairwise
 from typing import NamedTuple
 

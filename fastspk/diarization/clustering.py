@@ -3,8 +3,6 @@
 Neighbouring cells overlap and are alike whoever speaks, so their cosines are left out throughout.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from itertools import pairwise
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Who spoke when in a whole recording, whether or not anyone is enrolled."""
 
-from __future__ import annotations
-
 import itertools
 from collections import defaultdict
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """The last minutes of a stream's speech, diarized as it grows, with a name for each voice."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """The speech of a whole recording, of any length, with the place of each frame in it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Protocol

@@ -1,7 +1,5 @@
 """Finding one person's turns in an archive of recordings."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from functools import partial
 

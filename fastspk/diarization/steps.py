@@ -1,7 +1,5 @@
 """A stream of samples as quarter-second steps, each with the frames of it that hold speech."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 

@@ -4,8 +4,6 @@ Every few seconds, new speech joins the voices in memory. Once enough has follow
 name for good, and neighbours with one name join into a turn.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from itertools import compress
 

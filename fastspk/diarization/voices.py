@@ -1,7 +1,5 @@
 """The voices of one channel of a recording: who they are to each other, and when each speaks."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise

@@ -1,7 +1,5 @@
 """A branch turns a segment of speech into one vector. Each kind is a `Pooler`, in a file of its own."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 

@@ -1,7 +1,5 @@
 """From clips of speech to each branch's vectors."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain

@@ -1,10 +1,8 @@
 """An outside function from samples to a vector, as a branch."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NoReturn, TypeAlias
+from typing import NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,7 +14,7 @@ from fastspk.errors import AudioError
 from fastspk.frontend.features import Features
 from fastspk.frontend.spectrum import RATE
 
-Encoder: TypeAlias = Callable[[Floats, int], ArrayLike]
+type Encoder = Callable[[Floats, int], ArrayLike]
 
 # Another CPU or library version moves an encoder's vector by less than this share of its length.
 _TOLERANCE = 0.02

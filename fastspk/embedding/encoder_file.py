@@ -1,7 +1,5 @@
 """An encoder in an ONNX file, which is known by its hash and opened only when it is needed."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 from dataclasses import dataclass, replace

@@ -1,9 +1,7 @@
 """Fitted projections of frames, as the few arrays that applying one needs."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -45,4 +43,4 @@ class OutsideMap:
         return np.asarray(self.estimator.transform(rows), np.float32)
 
 
-FrameMap: TypeAlias = LinearMap | KernelMap | OutsideMap
+type FrameMap = LinearMap | KernelMap | OutsideMap

@@ -1,7 +1,5 @@
 """A speaker model in ONNX Runtime, with the front end that its maker trained it on."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Matrices in eight bits a number: a quarter of the file, and of the memory that scoring reads."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

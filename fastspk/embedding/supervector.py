@@ -1,7 +1,5 @@
 """A GMM supervector: how a segment's frames pull at the means of a Gaussian mixture."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import NamedTuple
 

@@ -3,21 +3,16 @@
 Some messages keep scikit-learn's wording, because its conformance checks look for it.
 """
 
-from __future__ import annotations
-
 import inspect
 import sys
 import warnings
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from fastspk.common.checks import choice, finite, floats
 from fastspk.common.types import Floats, Integers
-
-if TYPE_CHECKING:
-    from typing_extensions import Self
 
 
 class Estimator:

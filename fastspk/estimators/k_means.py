@@ -1,7 +1,5 @@
 """The few rounds of k-means that put EM in a good basin."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

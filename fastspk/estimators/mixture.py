@@ -1,7 +1,5 @@
 """A Gaussian mixture with diagonal covariances: EM, sufficient statistics and MAP adaptation."""
 
-from __future__ import annotations
-
 import copy
 import math
 from collections.abc import Collection
@@ -192,7 +190,7 @@ class GaussianMixture(Estimator):
             )
             means, variances = centre + centroids * scale, np.maximum(spread, floor) * scale**2
         else:
-            means = finite("means_init", self.means_init, shape)
+            means = finite("means_init", self.means_init, shape).astype(float)
             variances = scale**2
         if self.precisions_init is not None:
             variances = 1 / _positive("precisions_init", self.precisions_init, shape)

@@ -1,7 +1,5 @@
 """Covariances between and within speakers, gathered in one pass over any number of vectors."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from fastspk.common.eigenvectors import eigenpairs, oriented

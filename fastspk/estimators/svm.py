@@ -1,7 +1,5 @@
 """A linear one-vs-rest support vector machine, trained by forward-backward splitting (FOBOS)."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 
@@ -112,7 +110,7 @@ class FobosSVM(Estimator):
             iterate = self._pass(rows, labels, iterate, average)
             # The objective costs as much as a pass, so look only after 2, 3, 4, 6, 8, 12, 16... of them.
             if tol and passes > 1 and passes // (passes & -passes) in (1, 3):
-                objectives[passes] = now = self._objectives(rows, labels, average).sum()
+                objectives[passes] = now = float(self._objectives(rows, labels, average).sum())
                 # The gap to the optimum shrinks as the steps do, so its last fall tells what is left.
                 gap = abs(objectives.get(passes // 2, math.inf) - now) / (2**power - 1)
                 if gap <= tol * now and self.n_steps_ >= _FEWEST_STEPS:

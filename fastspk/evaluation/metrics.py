@@ -3,8 +3,6 @@
 Trials are given as two arrays of one shape: their scores, and whether each is a target.
 """
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple

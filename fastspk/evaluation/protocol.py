@@ -1,7 +1,5 @@
 """A test of a recognizer on its speakers and on strangers, by clip length, noise and population."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -79,7 +77,9 @@ def _answer(
 ) -> list[_Answers | AudioError]:
     outcomes = []
     for batch in listen(model, clips):
-        outcomes += batch.outcomes(map(_Answers, *decisions(model, batch.speech, rate, [None, *populations])))
+        outcomes += batch.outcomes(
+            map(_Answers, *decisions(model, batch.speech, rate, [None, *populations]), strict=False)
+        )
     speakers = len(model.gallery.speakers)
     refused = _Answers(
         np.full(speakers, -np.inf, np.float32), np.zeros((1 + len(populations), speakers), bool)

@@ -5,7 +5,7 @@ import re
 import struct
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,7 +17,6 @@ from fastspk.common.types import Floats
 from fastspk.formats.lines import at_line, file_error, read_lines, seconds
 from fastspk.formats.utterance import Utterance, normal_name
 
-_Value = TypeVar("_Value")
 _TO_THE_END = -1
 # The two sides of a call, as NIST names them.
 _SIDES = {"A": "0", "B": "1"}
@@ -52,7 +51,7 @@ def read_data_directory(scp: Path, *, labelled: bool, allow_commands: bool = Fal
     return [Utterance(key, speakers.get(key), clips[key]) for key in sorted(clips)]
 
 
-def _read_table(path: Path, parse: Callable[[str], _Value]) -> dict[str, _Value]:
+def _read_table[Value](path: Path, parse: Callable[[str], Value]) -> dict[str, Value]:
     """Lines that each hold a key, white space and a value."""
     table = {}
     for number, line in enumerate(read_lines(path), 1):

@@ -1,7 +1,5 @@
 """A speech recogniser's output in: Whisper's JSON, SRT or WebVTT."""
 
-from __future__ import annotations
-
 import html
 import json
 import math
@@ -61,7 +59,7 @@ def _read_json(path: Path) -> list[Piece]:
                 for piece in _pieces(entry, number, pieces[-1].end if pieces else 0)
                 if piece.text.strip()
             ]
-        except (AttributeError, LookupError, TypeError, ValueError):
+        except AttributeError, LookupError, TypeError, ValueError:
             raise file_error(
                 path, f"entry {number + 1} needs a text and its times in seconds: {entry!r:.80}"
             ) from None

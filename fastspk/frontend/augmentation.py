@@ -4,8 +4,6 @@ A `Condition` works on the spectrogram, so that one FFT serves every copy of a c
 and encoders that read samples does it work on the waveform.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from functools import cache
 

@@ -1,7 +1,5 @@
 """Log mel filter banks as Kaldi computes them, which outside speaker models are trained on."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 

@@ -1,7 +1,5 @@
 """The steps from samples to speech, with every number that they depend on."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field, replace
 
 import numpy as np

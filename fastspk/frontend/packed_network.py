@@ -1,7 +1,5 @@
 """A trained convolutional network over log spectra, as the speech check and the speaker network are."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import Any
 

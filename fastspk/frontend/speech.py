@@ -1,7 +1,5 @@
 """A clip cut down to its speech: what every feature is computed from."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

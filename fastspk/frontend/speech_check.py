@@ -1,7 +1,5 @@
 """The learnt check behind the entropy detector, which takes music, tones and knocks for speech."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 

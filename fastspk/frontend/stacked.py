@@ -1,7 +1,5 @@
 """The frames of several segments of speech in one array, so that one kernel call serves them all."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

@@ -3,13 +3,12 @@
 import logging
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 
 from fastspk.common.forks import loading
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 logger = logging.getLogger("fastspk")
 
 # Sums may be reordered and division is unchecked, or LLVM could not vectorise the loops.
@@ -34,7 +33,7 @@ def _compiled(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Calla
     return cached
 
 
-def entry(function: Function) -> Function:
+def entry[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that Python calls, at its first call. Later calls must pass the same types."""
     compiled = None
 
@@ -49,6 +48,6 @@ def entry(function: Function) -> Function:
     return cast(Function, call)
 
 
-def inner(function: Function) -> Function:
+def inner[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that only compiled code calls. It is cached as part of its caller."""
     return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))

@@ -1,9 +1,6 @@
 """Asking an encoder only about the clips whose answer the built-in scorers leave in doubt."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
-from typing import TypeAlias
 
 import numpy as np
 
@@ -15,7 +12,7 @@ from fastspk.pipeline.stages import ENCODER
 from fastspk.pipeline.trials import Scores, embed_trials, score_trials
 
 # For each clip, whether its scores against the candidates settle the question.
-IsSure: TypeAlias = Callable[[Scores], Mask]
+type IsSure = Callable[[Scores], Mask]
 
 # In log-likelihood ratios: the best speaker's lead over the next that settles the ranking, the lead that
 # will do beside a score over its threshold, and the score under which a refusal is settled.
@@ -77,7 +74,7 @@ def decisions(
     scores = scored(model)
     reached = [each.ratios >= each.thresholds for each in scores]
     if excerpts:
-        reached = list(map(_decided, scored(model.built_in), populations, reached))
+        reached = list(map(_decided, scored(model.built_in), populations, reached, strict=False))
     return scores[0].ratios, np.stack(reached, axis=1)
 
 

@@ -1,16 +1,12 @@
 """Lists of named clips, in which a bad clip leaves the others their results."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from fastspk.audio.sources import Audio, anchored, clip_name, is_audio
 from fastspk.errors import AudioError, NotEnoughSpeech
 from fastspk.formats.corpus import is_clip_list, normal_name, read_clips, read_corpus
-
-Result = TypeVar("Result")
 
 
 class Clip(NamedTuple):
@@ -71,7 +67,7 @@ def raise_together(errors: Sequence[AudioError]) -> None:
         raise kind(f"{len(errors)} clips cannot be used:\n" + "\n".join(map(str, errors)))
 
 
-def all_usable(outcomes: Iterable[Result | AudioError]) -> list[Result]:
+def all_usable[Result](outcomes: Iterable[Result | AudioError]) -> list[Result]:
     """The results, if none of them is an error."""
     outcomes = list(outcomes)
     raise_together([outcome for outcome in outcomes if isinstance(outcome, AudioError)])

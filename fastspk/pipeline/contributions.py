@@ -1,7 +1,5 @@
 """What a clip of enrolment speech gives to each scorer's voiceprint: its segments, and degraded copies."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import chain

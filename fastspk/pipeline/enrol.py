@@ -1,7 +1,5 @@
 """From enrolment clips to voiceprints."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -90,5 +88,7 @@ def merged(model: Model, name: str, into: str) -> Model:
 def _enrol_job(model: Model, clips: Sequence[Clip]) -> list[EnrolledClip | AudioError]:
     outcomes = []
     for batch in listen(model, clips, note_clipping=True):
-        outcomes += batch.outcomes(map(EnrolledClip, contributions_of(model, batch.speech), batch.clipped))
+        outcomes += batch.outcomes(
+            map(EnrolledClip, contributions_of(model, batch.speech), batch.clipped, strict=False)
+        )
     return outcomes

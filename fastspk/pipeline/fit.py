@@ -1,7 +1,5 @@
 """Building a model of all the speakers of some labelled clips."""
 
-from __future__ import annotations
-
 import copy
 import logging
 from collections.abc import Callable, Sequence

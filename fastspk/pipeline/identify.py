@@ -65,7 +65,7 @@ def score_clips(
     outcomes = []
     for batch in listen(model, clips):
         scores = score_speech(model, batch.speech, rate, None, is_sure)
-        outcomes += batch.outcomes(map(Scores, *scores))
+        outcomes += batch.outcomes(map(Scores, *scores, strict=False))
     return outcomes
 
 

@@ -1,7 +1,5 @@
 """Voiceprints against voiceprints, with no audio."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from fastspk.common.batching import blocks

@@ -1,10 +1,7 @@
 """From clips to their speech, a few minutes at a time."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import TypeVar
 
 import numpy as np
 
@@ -14,8 +11,6 @@ from fastspk.errors import AudioError
 from fastspk.frontend.speech import Speech
 from fastspk.pipeline.clips import Clip
 from fastspk.pipeline.model import Model
-
-Result = TypeVar("Result")
 
 # Clips are read until they hold five minutes of speech, which bounds the memory.
 _BATCH_FRAMES = 30_000
@@ -32,7 +27,7 @@ class SpeechBatch:
     clipped: list[bool] = field(default_factory=list)  # for each of `speech`, if asked for
     errors: list[AudioError | None] = field(default_factory=list)  # for each clip
 
-    def outcomes(self, results: Iterable[Result]) -> list[Result | AudioError]:
+    def outcomes[Result](self, results: Iterable[Result]) -> list[Result | AudioError]:
         """The results of `speech`, with the errors back in their clips' places."""
         remaining = iter(results)
         return [error or next(remaining) for error in self.errors]

@@ -1,7 +1,5 @@
 """A whole recognizer as one immutable value, which is what threads and workers share."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 

@@ -1,7 +1,5 @@
 """The options that decide how audio becomes scores, checked once."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 

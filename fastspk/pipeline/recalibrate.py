@@ -1,7 +1,5 @@
 """Refitting a model's ratios and thresholds to labelled clips."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """The trained part of a model, with nobody enrolled. A background model is just this."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Clips against enrolled speakers: which scorer takes each trial, and what it makes of it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 

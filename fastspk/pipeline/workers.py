@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from fastspk.common.batching import batched
 from fastspk.common.forks import loading
@@ -18,10 +18,8 @@ from fastspk.pipeline.clips import Clip
 if TYPE_CHECKING:
     from concurrent.futures import Executor, Future
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 # Called with a number of clips each time that so many more are done.
-Progress: TypeAlias = Callable[[int], object]
+type Progress = Callable[[int], object]
 # Batches that an outside executor holds at a time. Its size is unknown, so this must fill a cluster.
 _EXECUTOR_WINDOW = 128
 
@@ -32,7 +30,7 @@ class Workers:
     executor: Executor | None = None
     progress: Progress | None = None
 
-    def map(
+    def map[Item, Result](
         self, job: Callable[[Sequence[Item]], list[Result]], items: Sequence[Item], size: int
     ) -> Iterator[Result]:
         """Each item's result, in order. The batches, and so the results, do not depend on the workers."""
@@ -41,7 +39,7 @@ class Workers:
                 self.progress(len(results))
             yield from results
 
-    def map_clips(
+    def map_clips[Result](
         self, job: Callable[[Sequence[Clip]], list[Result | AudioError]], clips: Sequence[Clip], size: int
     ) -> Iterator[Result | AudioError]:
         """As `map`. If a job raises an AudioError, as an encoder can, its clips are done one by one."""
@@ -54,7 +52,7 @@ class Workers:
             raise ValueError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}")
         return n_jobs if n_jobs > 0 else max((os.cpu_count() or 1) + 1 + n_jobs, 1)
 
-    def each(self, job: Callable[[Item], Result], batches: Sequence[Item]) -> Iterator[Result]:
+    def each[Item, Result](self, job: Callable[[Item], Result], batches: Sequence[Item]) -> Iterator[Result]:
         """The result of one job for each batch, in order."""
         threads = min(self.threads, len(batches))
         if self.executor is None and threads <= 1:
@@ -86,7 +84,9 @@ class Workers:
                 executor.shutdown(wait=not interrupted)
 
 
-def _submitter(executor: Any, job: Callable[[Item], Result]) -> Callable[[Item], Future[Result]]:
+def _submitter[Item, Result](
+    executor: Any, job: Callable[[Item], Result]
+) -> Callable[[Item], Future[Result]]:
     """A job holds the model. A Dask client can send it once, as a task that all the others depend on."""
     if not hasattr(executor, "scatter"):
         return partial(executor.submit, job)
@@ -94,15 +94,15 @@ def _submitter(executor: Any, job: Callable[[Item], Result]) -> Callable[[Item],
     return partial(executor.submit, _called, sent, pure=False)
 
 
-def _itself(value: Item) -> Item:
+def _itself[Item](value: Item) -> Item:
     return value
 
 
-def _called(job: Callable[[Item], Result], batch: Item) -> Result:
+def _called[Item, Result](job: Callable[[Item], Result], batch: Item) -> Result:
     return job(batch)
 
 
-def _isolating_errors(
+def _isolating_errors[Result](
     job: Callable[[Sequence[Clip]], list[Result | AudioError]], clips: Sequence[Clip]
 ) -> list[Result | AudioError]:
     try:

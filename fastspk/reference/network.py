@@ -55,7 +55,7 @@ def network_pool(
     require_finite(spectra=spectra)
     cuts = lengths.cumsum()[:-1]
     rows = []
-    for windows, weights in map(network_input, np.split(spectra, cuts), np.split(loud, cuts)):
+    for windows, weights in map(network_input, np.split(spectra, cuts), np.split(loud, cuts), strict=False):
         hidden = with_context(_rectified(np.ascontiguousarray(windows), *first))[weights > 0]
         rows.append(pooled(_rectified(_rectified(hidden, *second), *third), weights[weights > 0]))
     return np.array(rows)

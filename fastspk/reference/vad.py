@@ -25,7 +25,7 @@ def _spread(extreme: np.ufunc, values: Floats, reach: int) -> Floats:
 def _whitened(power: Floats, settings: VadSettings) -> Floats:
     """(frames, groups) power over its noise floor, and at least 1."""
     pooled = power.reshape(len(power), settings.groups, -1).sum(axis=2)
-    pooled /= max(pooled.sum(axis=1).max(), 1e-30)
+    pooled /= pooled.sum(axis=1).max(initial=1e-30)
     total = pooled.sum(axis=1)
     peak = _spread(np.maximum, np.maximum(total, settings.silence), settings.peak_reach)
     faint = settings.faint * peak[:, None]

@@ -1,7 +1,5 @@
 """How a `fit` of many people adapts a scorer to their microphones and accents."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np

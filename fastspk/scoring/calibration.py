@@ -1,19 +1,17 @@
 """From a scorer's raw scores to log-likelihood ratios, and from a false-accept rate to a threshold."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from fastspk.common.types import Floats, Mask
 
 # What is known of some trials, by name. The arrays broadcast against the scores.
-Conditions: TypeAlias = Mapping[str, Floats]
+type Conditions = Mapping[str, Floats]
 # A linear function of the conditions: a coefficient for each of some, and CONSTANT.
-Terms: TypeAlias = dict[str, float]
+type Terms = dict[str, float]
 CONSTANT = "constant"
 
 # A refit takes the standing calibration to be worth this many impostor trials, and this many of all kinds.

@@ -1,9 +1,7 @@
 """The classifiers that can take the cosine's place."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -118,4 +116,4 @@ class OutsideClassifier:
         return _by_speaker(scores, self.classes, evidence)
 
 
-Classifier: TypeAlias = SpeakerMixtures | LinearClassifier | Shortlist | OutsideClassifier
+type Classifier = SpeakerMixtures | LinearClassifier | Shortlist | OutsideClassifier

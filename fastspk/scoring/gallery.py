@@ -1,7 +1,5 @@
 """The enrolled speakers. A gallery never changes: each edit makes a new one, so readers need no lock."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass
 

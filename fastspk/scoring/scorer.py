@@ -1,7 +1,5 @@
 """A scorer joins some branches into one embedding, and compares it with voiceprints."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import NamedTuple
 

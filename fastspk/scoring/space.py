@@ -1,7 +1,5 @@
 """The space in which embeddings are compared: centred, whitened, and with a cohort to measure against."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -79,8 +77,8 @@ class Space:
     def cohort_statistics(self, directions: Floats, backend: str) -> tuple[Floats, Floats]:
         """The mean and standard deviation of each direction's cosines with its nearest cohort members."""
         if len(self.cohort.codes) <= self.nearest:
-            means = np.zeros(len(directions), np.float32)
-            return means, means + self.usual_deviation
+            zeros = np.zeros(len(directions), np.float32)
+            return zeros, zeros + self.usual_deviation
         # The very nearest is left out: a cohort that was made from the gallery holds the speaker too.
         cosines = np.sort(self.cohort.dot(directions, backend), axis=1)[:, -self.nearest - 1 : -1]
         means = cosines.sum(axis=1) / self.nearest

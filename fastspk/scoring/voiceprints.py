@@ -1,7 +1,5 @@
 """What one scorer keeps of enrolled speakers."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -12,7 +12,7 @@ import json
 import os
 import zlib
 from pathlib import Path
-from typing import IO, Any, TypeAlias
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,7 +22,7 @@ from fastspk.common.text import printable
 from fastspk.errors import ModelFileError
 from fastspk.storage.atomic import write_atomically
 
-File: TypeAlias = str | os.PathLike[str] | IO[bytes]
+type File = str | os.PathLike[str] | IO[bytes]
 
 FORMAT_VERSION = 2
 MAX_BYTES = 8 << 30

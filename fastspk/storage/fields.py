@@ -3,17 +3,15 @@
 Each writes a value as a tree, and checks one as it reads.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol
 
 import numpy as np
 
 # The named array lengths of one record, as far as they are known.
-Sizes: TypeAlias = dict[str, int]
+type Sizes = dict[str, int]
 _KIND = "kind"
 
 

@@ -1,14 +1,11 @@
 """Saving and loading recognizers and background models."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import TypeVar
 
 from fastspk.common.forks import loading
 from fastspk.common.text import printable
@@ -21,8 +18,6 @@ from fastspk.storage import container
 from fastspk.storage.consistency import check_background, check_model
 from fastspk.storage.container import File
 from fastspk.storage.schema import FILE, SavedRecognizer
-
-Content = TypeVar("Content", Stages, SavedRecognizer)
 
 _SHIPPED = Path(__file__).parents[1] / "background.fspk"
 
@@ -88,7 +83,7 @@ def _malformed(file: File) -> Iterator[None]:
         raise ModelFileError(f"{container.name_of(file)}: the model is malformed: {detail}") from error
 
 
-def _read(file: File, wanted: type[Content]) -> Content:
+def _read[Content: (Stages, SavedRecognizer)](file: File, wanted: type[Content]) -> Content:
     version, tree = container.read(file)
     with _malformed(file):
         if version == 1:

@@ -4,15 +4,13 @@ Version 1 stored objects by class and attribute name, and left many numbers to t
 here as release 0.1.0 had them, and must never follow today's defaults.
 """
 
-from __future__ import annotations
-
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
 from fastspk.frontend.spectrum import band_edges, triangular_filters
 
-Tree: TypeAlias = dict[str, Any]
+type Tree = dict[str, Any]
 
 # The first band and the number of bands.
 _BANDS = {"wide": (0, 80), "narrow": (4, 51)}

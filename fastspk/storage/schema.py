@@ -3,8 +3,6 @@
 A change to a name or a meaning here needs a new format version and a migration.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 
@@ -70,7 +68,7 @@ class NameOrEstimator:
                     k: tuple(v) if isinstance(v, list) else v for k, v in tree["parameters"].items()
                 }
                 return getattr(fastspk, tree["estimator"])(**parameters)
-        except (AttributeError, LookupError, TypeError):
+        except AttributeError, LookupError, TypeError:
             pass
         raise Malformed(where, f"must be a name or one of fastspk's estimators, not {tree!r:.60}")
 

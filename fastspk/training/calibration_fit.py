@@ -1,7 +1,5 @@
 """Fitting the calibrations, with a term for each condition, to the trials of simulated worlds."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace

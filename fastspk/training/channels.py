@@ -1,7 +1,5 @@
 """Rooms, noises, microphones and lines, applied to the waveform."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache

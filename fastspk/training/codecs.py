@@ -1,7 +1,5 @@
 """Speech through the codecs of telephone lines, calls and small files, and back to 16 kHz."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import av

@@ -1,7 +1,5 @@
 """Voices as users will bring them, in many channels: what a space's whitening and cohort are made of."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The training loop that both networks share, with checkpoints that resume."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path

@@ -1,7 +1,5 @@
 """The scorer of an outside encoder, with a cohort and a calibration from the sample voices."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple

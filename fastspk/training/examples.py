@@ -1,7 +1,5 @@
 """The degraded segments that the speaker network learns from. A step's batch depends on the seed alone."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

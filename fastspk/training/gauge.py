@@ -1,7 +1,5 @@
 """Teaching a branch to tell how far a channel has moved its vector, from speech with and without one."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import suppress
 

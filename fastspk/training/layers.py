@@ -1,7 +1,5 @@
 """A stack of convolutions in PyTorch, and its conversion to the small integers that the kernel runs."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, cast
 

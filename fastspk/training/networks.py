@@ -1,7 +1,5 @@
 """Training the two networks, and handing them over as the kernel runs them. Only this path needs PyTorch."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from pathlib import Path
 

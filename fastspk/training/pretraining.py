@@ -1,7 +1,5 @@
 """Training a background model from a corpus of speech."""
 
-from __future__ import annotations
-
 import logging
 import os
 from collections.abc import Sequence
@@ -10,7 +8,6 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TypeAlias
 
 import numpy as np
 
@@ -39,7 +36,7 @@ from fastspk.training.speech_store import SpeechStore, trimmed
 from fastspk.training.stored_voices import StoredVoices
 
 logger = logging.getLogger("fastspk")
-Folder: TypeAlias = str | os.PathLike[str]
+type Folder = str | os.PathLike[str]
 
 STEPS = 23_000
 _NETWORK_DIMENSIONS = 320

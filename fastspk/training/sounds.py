@@ -34,7 +34,9 @@ def coloured(samples: Floats, rng: np.random.Generator) -> Floats:
 
 def hiss(size: int, rng: np.random.Generator) -> Floats:
     """Coloured noise that is steady, or swells and fades as traffic and wind do."""
-    swing = wander(size, int(size / RATE * log_uniform(rng, 0.5, 12)), rng.choice([0, 0.2, 0.5, 1]), rng)
+    swing = wander(
+        size, int(size / RATE * log_uniform(rng, 0.5, 12)), float(rng.choice([0, 0.2, 0.5, 1])), rng
+    )
     return coloured(rng.standard_normal(size, np.float32), rng) * np.exp(swing)
 
 

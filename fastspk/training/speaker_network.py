@@ -1,7 +1,5 @@
 """The network that learns to name voices, by a softmax over cosines with an additive margin."""
 
-from __future__ import annotations
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional

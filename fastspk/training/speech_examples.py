@@ -1,7 +1,5 @@
 """Speech and other sounds in turn and on top of each other, labelled frame by frame, for the speech check."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np

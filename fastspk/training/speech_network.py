@@ -1,7 +1,5 @@
 """The small network that learns to tell speech from other sounds."""
 
-from __future__ import annotations
-
 from torch import Tensor, nn
 from torch.nn import functional
 

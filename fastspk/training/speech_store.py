@@ -1,7 +1,5 @@
 """A training corpus on disk: each speaker's speech joined up, and read a segment at a time."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Labelled segments that stream from a speech store, for fitting a background model's branches."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 

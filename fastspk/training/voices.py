@@ -1,7 +1,5 @@
 """The labelled speech that a background model is trained on."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass

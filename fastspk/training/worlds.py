@@ -1,7 +1,5 @@
 """Simulated galleries and strangers who share a room, a noise, a microphone or a line, or none of them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace

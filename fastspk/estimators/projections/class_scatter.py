@@ -1,7 +1,5 @@
 """Scatter within and between classes in kernel space, for the discriminant projections."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Kernel principal component analysis, with pre-images and input-variable curves."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import ArrayLike
 

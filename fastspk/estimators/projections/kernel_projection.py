@@ -1,7 +1,5 @@
 """What the kernel projections share: a random basis, and directions expanded over it."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Kernel springy discriminant analysis."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.typing import ArrayLike
 

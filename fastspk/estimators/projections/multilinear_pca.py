@@ -1,10 +1,7 @@
 """Multilinear principal component analysis of matrix samples."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -22,7 +19,7 @@ from fastspk.estimators.projections.projection import (
 )
 
 # The scatter of the samples' last mode, after some axes have shortened the other.
-Side: TypeAlias = Callable[[Floats], Floats]
+type Side = Callable[[Floats], Floats]
 # Up to so many rows, one product with both projections at once is the quicker way.
 _FEW_ROWS = 8
 
@@ -100,7 +97,7 @@ class MultilinearPCA(Projection):
         )
         if len(wanted) != 2:
             raise ValueError(f"n_components must be a number or a pair, not {self.n_components!r}")
-        n_left, n_right = map(component_limit, wanted, shape)
+        n_left, n_right = map(component_limit, wanted, shape, strict=False)
         right: Floats = np.eye(shape[1])
         previous = 0.0
         for iteration in range(1, max_iter + 1):

@@ -1,13 +1,11 @@
 """What every projection shares: the transformer protocol and a little linear algebra."""
 
-from __future__ import annotations
-
 import math
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -19,9 +17,6 @@ from fastspk.common.eigenvectors import eigenpairs, oriented
 from fastspk.common.forks import loading
 from fastspk.common.types import Floats
 from fastspk.estimators.base import Estimator
-
-if TYPE_CHECKING:
-    from typing_extensions import Self
 
 _CONTAINERS = ("default", "pandas", "polars")
 # The origin is near if the rows' mean square about it is at most this many times their variance.

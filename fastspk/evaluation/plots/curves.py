@@ -1,7 +1,5 @@
 """Pictures of an evaluation's results."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 
