@@ -13,7 +13,7 @@ from fastspk.embedding.branch import Branch
 from fastspk.embedding.encoder import OutsideEncoder
 from fastspk.embedding.supervector import Supervector
 from fastspk.frontend.bandwidth import NARROW, bandwidth_of
-from fastspk.frontend.features import Features
+from fastspk.frontend.features import PAUSE_BANDS, Features
 from fastspk.frontend.front_end import FrontEnd
 from fastspk.frontend.speech import Speech
 from fastspk.frontend.stacked import Stacked
@@ -32,6 +32,7 @@ class Embeddings(NamedTuple):
     frames: dict[str, Stacked]  # only for a classifier that scores frames
     seconds: Floats
     distortion: Floats  # by the branch that has a gauge, or else 0
+    pauses: Floats  # as in `Features`, likewise
     narrowness: Floats  # 1 for a narrow-band clip and else 0, if an encoder is among the branches
 
 
@@ -56,11 +57,12 @@ class Embedder:
         has_encoder = any(isinstance(self.branches[name].pooler, OutsideEncoder) for name in names)
         narrowness = [has_encoder and bandwidth_of(clip.power) == NARROW for clip in clips]
         seconds = np.array([clip.seconds for clip in clips])
-        embeddings = Embeddings(
-            {}, {}, {}, seconds, np.zeros(len(clips), np.float32), np.array(narrowness, np.float32)
+        distortion, pauses = (
+            np.zeros((len(clips), *columns), np.float32) for columns in ((), (PAUSE_BANDS,))
         )
+        embeddings = Embeddings({}, {}, {}, seconds, distortion, pauses, np.array(narrowness, np.float32))
         for bands, group in self._by_bands(names):
-            contrasts = []
+            contrasts, pause_parts = [], []
             pooled: dict[str, list[Floats]] = {name: [] for name in group}
             frames: dict[str, list[Stacked]] = {name: [] for name in group if name in framed}
             for features in self.features(chain(*cut), bands):
@@ -68,6 +70,8 @@ class Embedder:
                 for name in group:
                     pooler = self.branches[name].pooler
                     pooled[name].append(pooler.pool(features))
+                    if self.branches[name].gauge:
+                        pause_parts.append(features.pauses)
                     if name in frames and isinstance(pooler, Supervector):
                         frames[name].append(pooler.transform(features))
             embeddings.contrasts.update(dict.fromkeys(group, _means(contrasts, owned)))
@@ -75,7 +79,7 @@ class Embedder:
                 branch, means = self.branches[name], _means(parts, owned)
                 embeddings.vectors[name] = branch.reduce(means, self.backend)
                 if branch.gauge:
-                    embeddings.distortion[:] = branch.gauge(means)
+                    distortion[:], pauses[:] = branch.gauge(means), _means(pause_parts, owned)
             for name, (rows, lengths) in zip(frames, map(Stacked.joined, frames.values()), strict=True):
                 embeddings.frames[name] = Stacked(rows, [sum(lengths[span]) for span in owned])
         return embeddings

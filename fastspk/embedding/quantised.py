@@ -22,7 +22,9 @@ class Quantised:
 
     @classmethod
     def of(cls, rows: Floats) -> Quantised:
-        scales = np.maximum(np.abs(rows).max(axis=1) / 127, np.finfo(np.float32).tiny).astype(np.float32)
+        scales = np.maximum(np.abs(rows).max(axis=1, initial=0) / 127, np.finfo(np.float32).tiny).astype(
+            np.float32
+        )
         return cls(np.rint(rows / scales[:, None]).astype(np.int8, order="C"), scales)
 
     def rows(self) -> Floats:

@@ -64,7 +64,7 @@ def _contributions(
         for name in group:
             scorer = model.stages.scorers[name]
             embeddings, statistics = _versions(scorer, plain, copies, model.options.backend)
-            measures = np.column_stack([scorer.murk(plain), likeness])
+            measures = scorer.murk(plain), likeness, scorer.bare(plain), plain.pauses
             yield name, _by_clip(scorer, embeddings, measures, statistics, clips, cut)
 
 
@@ -120,7 +120,7 @@ def _versions(
 def _by_clip(
     scorer: Scorer,
     embeddings: Floats,
-    measures: Floats,
+    measures: Sequence[Floats],
     statistics: Floats,
     clips: Sequence[Speech],
     cut: list[list[Speech]],
@@ -132,14 +132,12 @@ def _by_clip(
     owned = spans(map(len, cut))
     starts = [span.start for span in owned]
     seconds = np.array([clip.seconds for clip in clips], np.float32)
-    weights = (seconds / list(map(len, cut))).astype(np.float32)[:, None]
-    murk, likeness = (weights * np.add.reduceat(measures, starts, dtype=np.float32)).T
+    weights = (seconds / list(map(len, cut))).astype(np.float32)
+    sums, murk, likeness, bare, pauses = (
+        (weights * np.add.reduceat(rows, starts, dtype=np.float32).T).T for rows in (blends, *measures)
+    )
     totals = Totals(
-        seconds,
-        weights * np.add.reduceat(blends, starts),
-        murk,
-        likeness,
-        np.add.reduceat(statistics, starts),
+        seconds, sums, murk, likeness, bare, pauses, weights * seconds, np.add.reduceat(statistics, starts)
     )
     return [
         Contribution(totals.take(slice(row, row + 1)), embeddings[span]) for row, span in enumerate(owned)

@@ -11,12 +11,32 @@ from fastspk.common.types import Floats
 from fastspk.scoring.calibration import Calibration, Conditions
 from fastspk.scoring.voiceprints import Probes, Voiceprints
 
-# A scorer adds these two itself: what the cohort adds to the plain cosine, and how much better the unsteady
-# dimensions agree than the steady ones.
-COHORT_GAIN, UNSTEADY_EXCESS = "cohort gain", "unsteady excess"
+# A scorer adds these itself: what the cohort adds to the plain cosine, how much better the unsteady
+# dimensions agree than the steady ones, and what the score has beyond the cosine of the bare vectors.
+COHORT_GAIN, UNSTEADY_EXCESS, BARE_EXCESS = "cohort gain", "unsteady excess", "bare excess"
 # A cohort's cosines have about this mean and standard deviation, so that their terms are small.
 _USUAL_MEAN, _USUAL_DEVIATION = 0.1, 0.04
 _LEAST_SECONDS, _USUAL_SECONDS, _MOST_SECONDS = 0.5, 3, 30
+# One segment says nothing of sameness. A high one stands in, and weighs so much among all pairs.
+_PRIOR_SAMENESS, _PRIOR_WEIGHT = 0.65, 0.1
+# The root mean square difference, in nats, at which two recordings' pauses are plainly unlike.
+_UNLIKE_PAUSES = 2
+
+
+def _sameness(voiceprints: Voiceprints) -> Floats:
+    """The mean cosine between the bare vectors of two different segments."""
+    squares = np.maximum(np.square(voiceprints.seconds), np.finfo(np.float32).tiny)
+    every_pair, with_itself = (
+        np.square(voiceprints.bare_norms) / squares,
+        voiceprints.squared_seconds / squares,
+    )
+    return (every_pair - with_itself + _PRIOR_WEIGHT * _PRIOR_SAMENESS) / (1 - with_itself + _PRIOR_WEIGHT)
+
+
+def _pause_gap(mine: Floats, theirs: Floats) -> Floats:
+    """From 0 to 1, for each pair of rows."""
+    squares = np.add.outer(np.vecdot(mine, mine), np.vecdot(theirs, theirs)) - 2 * mine @ theirs.T
+    return np.tanh(np.sqrt(np.maximum(squares, 0) / mine.shape[1]) / _UNLIKE_PAUSES)
 
 
 def conditions_of(probes: Probes, voiceprints: Voiceprints, calibration: Calibration) -> Conditions:
@@ -38,6 +58,10 @@ def conditions_of(probes: Probes, voiceprints: Voiceprints, calibration: Calibra
         "squared murk gap": lambda: np.square(murk_gap()),
         # What a voiceprint keeps when its voice is changed, it has from the channel.
         "decoy likeness": lambda: voiceprints.decoy_likeness[None],
+        # Segments that are much alike owe some of that to their channel or words, which a stranger may share.
+        "sameness": lambda: _sameness(voiceprints)[None],
+        # Recordings whose pauses sound different were not made in one place.
+        "pause gap": lambda: _pause_gap(probes.pauses, voiceprints.pauses),
         # The log of the lengths' harmonic mean. With little speech on either side, chance hides that gain.
         "shared length": lambda: (
             -np.log(

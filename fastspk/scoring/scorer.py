@@ -9,10 +9,11 @@ from fastspk.common.types import Floats
 from fastspk.embedding.embedder import Embeddings
 from fastspk.embedding.quantised import Quantised, unit
 from fastspk.frontend.excerpts import Excerpts
+from fastspk.frontend.features import PAUSE_BANDS
 from fastspk.scoring.adaptation import Adaptation
 from fastspk.scoring.calibration import Calibration, Conditions
 from fastspk.scoring.classifiers import Classifier, Evidence, SpeakerMixtures
-from fastspk.scoring.conditions import COHORT_GAIN, UNSTEADY_EXCESS, conditions_of
+from fastspk.scoring.conditions import BARE_EXCESS, COHORT_GAIN, UNSTEADY_EXCESS, conditions_of
 from fastspk.scoring.space import Space
 from fastspk.scoring.voiceprints import Probes, Totals, Voiceprints
 
@@ -45,6 +46,9 @@ class Scorer:
     guard: str | None = None
     # The first so many dimensions are from a branch that a channel moves far less than it does the others.
     steady_dimensions: int = 0
+    # So many of the first branch's, with no whitening and no degraded copies, are a clip's bare vector.
+    # It ranks speakers worse than the whole embedding, but gains least from a shared channel or shared words.
+    bare_dimensions: int = 0
     # Whether the cohort standardises the cosines. If not, it bears on the thresholds alone.
     standardises: bool = True
     # Noise and echoes do little to a large model, but a narrow band makes all voices alike to it.
@@ -86,6 +90,10 @@ class Scorer:
         """(clips, dimensions) of length 1, in the scorer's space."""
         return unit(self.space.place(self.join(embeddings), backend))
 
+    def bare(self, embeddings: Embeddings) -> Floats:
+        """(clips, bare dimensions) of length 1."""
+        return unit(embeddings.vectors[next(iter(self.weights))][:, : self.bare_dimensions])
+
     def statistics(self, embeddings: Embeddings, backend: str) -> Floats:
         """A row for each clip, of what the classifier keeps of it."""
         if isinstance(self.classifier, SpeakerMixtures):
@@ -94,8 +102,8 @@ class Scorer:
 
     def no_totals(self, speakers: int) -> Totals:
         statistics = self.classifier.statistics_size if isinstance(self.classifier, SpeakerMixtures) else 0
-        shapes = [speakers, (speakers, self.dimensions), speakers, speakers, (speakers, statistics)]
-        return Totals(*(np.zeros(shape, np.float32) for shape in shapes))
+        columns = [(), (self.dimensions,), (), (), (self.bare_dimensions,), (PAUSE_BANDS,), (), (statistics,)]
+        return Totals(*(np.zeros((speakers, *each), np.float32) for each in columns))
 
     def voiceprints(self, totals: Totals, backend: str, earlier: Voiceprints | None = None) -> Voiceprints:
         """Of the speakers in `totals`, with what is known of them from `earlier` speech."""
@@ -106,26 +114,37 @@ class Scorer:
         return self._voiceprints([voiceprints.totals(), others.totals()], backend)
 
     def _voiceprints(self, placed: list[Totals], backend: str) -> Voiceprints:
-        seconds, sums, *measures, statistics = (np.sum(parts, axis=0) for parts in zip(*placed, strict=True))
-        murk, decoy_likeness = measures / np.maximum(seconds, np.finfo(np.float32).tiny)
-        directions = unit(sums)
-        quantised = Quantised.of(directions)
+        sums = Totals(*(np.sum(parts, axis=0) for parts in zip(*placed, strict=True)))
+        seconds = np.maximum(sums.seconds, np.finfo(np.float32).tiny)
+        directions = unit(sums.embeddings)
+        quantised, bare = Quantised.of(directions), Quantised.of(unit(sums.bare))
         return Voiceprints(
-            seconds,
+            sums.seconds,
             quantised.codes,
             quantised.scales,
-            np.linalg.norm(sums, axis=1),
+            np.linalg.norm(sums.embeddings, axis=1),
             *self.space.cohort_statistics(directions, backend),
             np.square(directions[:, : self.steady_dimensions]).sum(axis=1),
-            murk,
-            decoy_likeness,
-            statistics,
+            sums.murk / seconds,
+            sums.decoy_likeness / seconds,
+            bare.codes,
+            bare.scales,
+            np.linalg.norm(sums.bare, axis=1),
+            sums.pauses / seconds[:, None],
+            sums.squared_seconds,
+            sums.statistics,
         )
 
     def probes(self, embeddings: Embeddings, backend: str) -> Probes:
         directions = self.directions(embeddings, backend)
-        statistics = self.space.cohort_statistics(directions, backend)
-        return Probes(directions, *statistics, embeddings.seconds, self.murk(embeddings))
+        return Probes(
+            directions,
+            *self.space.cohort_statistics(directions, backend),
+            embeddings.seconds,
+            self.murk(embeddings),
+            self.bare(embeddings),
+            embeddings.pauses,
+        )
 
     def compare(self, probes: Probes, voiceprints: Voiceprints, backend: str) -> tuple[Floats, Conditions]:
         """(probes, speakers) cosines, standardised by the cohort from both sides (adaptive S-norm).
@@ -142,6 +161,9 @@ class Scorer:
         cosines /= voiceprints.cohort_deviations
         scores += cosines
         scores *= 0.5
+        if BARE_EXCESS in self.calibration.location:
+            bare = voiceprints.bare.dot(probes.bare, backend)
+            conditions[BARE_EXCESS] = scores - bare / self.space.usual_deviation
         return scores, conditions | {COHORT_GAIN: np.subtract(scores, plain, plain)}
 
     def _cosines(

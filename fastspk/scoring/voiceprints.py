@@ -15,6 +15,9 @@ class Totals(NamedTuple):
     embeddings: Floats  # each weighted by its seconds
     murk: Floats  # likewise
     decoy_likeness: Floats  # likewise
+    bare: Floats  # likewise
+    pauses: Floats  # likewise
+    squared_seconds: Floats  # of each segment
     statistics: Floats  # of the mixtures, for the GMM classifier; otherwise there are no columns
 
     def take(self, rows: Integers | slice) -> Totals:
@@ -37,6 +40,8 @@ class Probes(NamedTuple):
     cohort_deviations: Floats
     seconds: Floats
     murk: Floats
+    bare: Floats
+    pauses: Floats
 
 
 class Voiceprints(NamedTuple):
@@ -51,22 +56,38 @@ class Voiceprints(NamedTuple):
     steady_shares: Floats  # of the direction's square, in the scorer's steady dimensions
     murk: Floats  # the mean over the speech
     decoy_likeness: Floats  # the mean cosine of the speech with another voice in its channel
+    bare_codes: Integers  # with the next two, as above, of the segments' bare vectors
+    bare_scales: Floats
+    bare_norms: Floats
+    pauses: Floats  # the mean shape of the spectrum between words
+    squared_seconds: Floats
     statistics: Floats
 
     @property
     def directions(self) -> Quantised:
         return Quantised(self.codes, self.scales)
 
+    @property
+    def bare(self) -> Quantised:
+        return Quantised(self.bare_codes, self.bare_scales)
+
     def totals(self) -> Totals:
         """With the embeddings in the scorer's space."""
-        sums = self.directions.rows() * self.norms[:, None]
         return Totals(
-            self.seconds, sums, self.murk * self.seconds, self.decoy_likeness * self.seconds, self.statistics
+            self.seconds,
+            self.directions.rows() * self.norms[:, None],
+            self.murk * self.seconds,
+            self.decoy_likeness * self.seconds,
+            self.bare.rows() * self.bare_norms[:, None],
+            self.pauses * self.seconds[:, None],
+            self.squared_seconds,
+            self.statistics,
         )
 
     def as_probes(self) -> Probes:
+        statistics = self.cohort_means, self.cohort_deviations
         return Probes(
-            self.directions.rows(), self.cohort_means, self.cohort_deviations, self.seconds, self.murk
+            self.directions.rows(), *statistics, self.seconds, self.murk, self.bare.rows(), self.pauses
         )
 
     def take(self, rows: Integers | slice | list[int]) -> Voiceprints:

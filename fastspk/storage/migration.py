@@ -127,6 +127,7 @@ def _stages(bands: Tree) -> Tree:
             "adaptation": None,
             "guard": None,
             "steady_dimensions": 0,
+            "bare_dimensions": 0,
             "standardises": True,
             "murk_is_narrowness": False,
             "excerpts": None,
@@ -282,7 +283,8 @@ def _voiceprints(old: Tree) -> Tree:
     zeros = np.zeros(len(old["seconds"]), np.float32)
     return _floats(old, norms="lengths", **same) | {
         "codes": old["codes"],
-        "murk": zeros,
-        "decoy_likeness": zeros,
-        "steady_shares": zeros,
+        "bare_codes": np.zeros((len(zeros), 0), np.int8),
+        "pauses": np.zeros((len(zeros), 16), np.float32),
+        **dict.fromkeys(["murk", "decoy_likeness", "steady_shares"], zeros),
+        **dict.fromkeys(["bare_scales", "bare_norms", "squared_seconds"], zeros),
     }

@@ -20,7 +20,7 @@ from fastspk.pipeline.trials import by_bandwidth, embed_trials, raw_scores
 from fastspk.pipeline.workers import Workers
 from fastspk.scoring.adaptation import Adaptation
 from fastspk.scoring.calibration import CONSTANT, Calibration, Terms, logistic_change, plus
-from fastspk.scoring.conditions import COHORT_GAIN, UNSTEADY_EXCESS
+from fastspk.scoring.conditions import BARE_EXCESS, COHORT_GAIN, UNSTEADY_EXCESS
 from fastspk.training.channels import Surroundings
 from fastspk.training.people import directions_of
 from fastspk.training.speech_store import SpeechStore
@@ -37,47 +37,66 @@ _TAIL_SHAPE = 0.7
 _USUAL_RATE = 0.01
 
 
+class Shift(NamedTuple):
+    """From the simulated impostors' scores to real ones'."""
+
+    discounts: Terms  # parts of a score that count for less, or nothing
+    margins: Terms  # what real people score more
+
+
 class Transfer(NamedTuple):
     """How a tail of simulated trials carries over to real ones. These were chosen on real speech."""
 
     fitted: tuple[str, ...]  # the conditions whose terms the simulated trials set
-    discounts: Terms  # parts of a score that count for less, or nothing, towards its threshold
-    margins: Terms  # what real people score more
+    own: Shift  # for a trial's own score
+    others: Shift  # for the level of a clip's scores with the other speakers
+    others_weight: float = 0.0
     # The share of the scale that is kept, since it takes in the differences between worlds.
     spread: float = 1.0
     crowding: float = 1.0
-    others_weight: float = 0.0
-    # The other speakers' scores are allowed this share of the margins, and this much more.
-    others_share: float = 0.0
-    others_margin: float = 0.0
 
 
-_FITTED = ("shared clarity", "squared murk gap", "shared length", "decoy likeness")
-# Real people also share a language, an accent or their words, which counts as far as both are heard clearly.
+_FITTED = ("decoy likeness", "sameness", "squared murk gap", "pause gap", "shared length")
+# Real people also share their words, accent and microphone, which no simulated gallery does. The whitened
+# embedding gains most from that, so it only tells how a clip scores with the other speakers.
 _PLAIN = Transfer(
     _FITTED,
-    {COHORT_GAIN: 1, UNSTEADY_EXCESS: 8.5},
-    {CONSTANT: -2.55, "shared clarity": 6.3, "shared length": 0.25, "squared murk gap": -5.0},
-    spread=0.8,
-    crowding=0.45,
-    others_weight=1.15,
-    others_share=0.5,
-    others_margin=0.52,
+    Shift(
+        {BARE_EXCESS: 1, UNSTEADY_EXCESS: 3},
+        {
+            CONSTANT: -1.5,
+            "decoy likeness": 5.7,
+            "squared murk gap": -6.6,
+            "pause gap": 1.65,
+            "shared length": 1.4,
+        },
+    ),
+    Shift(
+        {COHORT_GAIN: 1, UNSTEADY_EXCESS: 8.5}, {CONSTANT: -3.6, "decoy likeness": 10, "shared length": 3.7}
+    ),
+    others_weight=0.44,
+    spread=0.6,
+    crowding=0.64,
 )
 # Adapting to a gallery takes most of that away, except from strangers who are very like someone in it.
 _ADAPTED = Transfer(
     _FITTED,
-    {COHORT_GAIN: 0.7, UNSTEADY_EXCESS: 5},
-    {CONSTANT: 0.45, "shared length": 1.0, "squared murk gap": -8.0},
-    spread=0.7,
-    crowding=1.8,
-    others_weight=1.9,
-    others_margin=0.8,
+    Shift(
+        {BARE_EXCESS: 0.2, COHORT_GAIN: 0.6, UNSTEADY_EXCESS: 3},
+        {CONSTANT: -0.5, "squared murk gap": -10, "pause gap": 3, "shared length": 0.65},
+    ),
+    Shift(
+        {BARE_EXCESS: 0.2, COHORT_GAIN: 0.6, UNSTEADY_EXCESS: 5},
+        {CONSTANT: 3.6, "decoy likeness": -15, "pause gap": 6},
+    ),
+    others_weight=0.85,
+    spread=0.6,
+    crowding=1.9,
 )
 # By the scorer's name, and whether it is adapted to the gallery.
 TRANSFERS = {
     (WIDE, False): _PLAIN,
-    (NARROW, False): _PLAIN._replace(margins=plus(_PLAIN.margins, constant=-0.7)),
+    (NARROW, False): _PLAIN._replace(own=_PLAIN.own._replace(margins=plus(_PLAIN.own.margins, constant=0.7))),
     (WIDE, True): _ADAPTED,
     (NARROW, True): _ADAPTED,
 }
@@ -91,7 +110,7 @@ def calibrated(model: Model, store: SpeechStore, surroundings: Surroundings, wor
     setting = store, surroundings, model.stages.front_end, model.options.random_state
     # Trials come with the conditions that a calibration has terms for.
     scorers = {
-        name: replace(scorer, calibration=scorer.calibration.knowing(_FITTED))
+        name: replace(scorer, calibration=scorer.calibration.knowing([*_FITTED, BARE_EXCESS]))
         for name, scorer in model.stages.scorers.items()
     }
     model = replace(model, stages=replace(model.stages, scorers=scorers))
@@ -147,23 +166,23 @@ def fitted_tail(trials: LabelledTrials, transfer: Transfer) -> Calibration:
     """With thresholds that know every condition, and no ratios yet."""
     shape = Calibration({}, {}, {}, {}, _TAIL_SHAPE, transfer.others_weight, crowding=transfer.crowding)
     impostors = trials.only(~trials.is_target)
-    discount = sum(share * impostors.conditions[name] for name, share in transfer.discounts.items())
-    scores = impostors.scores - discount
     columns = _columns(impostors, transfer.fitted)
 
-    def transferred(coefficients: Floats, margins_share: float) -> Terms:
-        margins = {name: margins_share * margin for name, margin in transfer.margins.items()}
-        return plus(_terms(transfer.fitted, coefficients) | transfer.discounts, **margins)
+    def discounted(shift: Shift) -> Floats:
+        return impostors.scores - sum(
+            share * impostors.conditions[name] for name, share in shift.discounts.items()
+        )
 
-    location, scale = _quantile_regression(scores, columns, shape.depth_of(_RATES))
+    def shifted(coefficients: Floats, shift: Shift) -> Terms:
+        return plus(_terms(transfer.fitted, coefficients) | shift.discounts, **shift.margins)
+
+    location, scale = _quantile_regression(discounted(transfer.own), columns, shape.depth_of(_RATES))
     location[0] += (1 - transfer.spread) * scale * shape.depth_of(_USUAL_RATE)
-    level = np.linalg.lstsq(columns, scores)[0]
-    level[0] += transfer.others_margin
     return replace(
         shape,
-        location=transferred(location, 1),
+        location=shifted(location, transfer.own),
         scale={CONSTANT: transfer.spread * scale},
-        others_level=transferred(level, transfer.others_share),
+        others_level=shifted(np.linalg.lstsq(columns, discounted(transfer.others))[0], transfer.others),
     )
 
 

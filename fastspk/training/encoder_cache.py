@@ -17,7 +17,7 @@ from fastspk.storage.files import Background, read_stages
 logger = logging.getLogger("fastspk")
 
 # Raise it with any change to how the scorer is made.
-_RECIPE = b"2"
+_RECIPE = b"3"
 _last: dict[str, Stages] = {}
 
 

@@ -22,8 +22,7 @@ from fastspk.pipeline.stages import ENCODER, Stages
 from fastspk.scoring.calibration import CONSTANT
 from fastspk.scoring.scorer import Scorer, Weight
 from fastspk.scoring.space import Space
-from fastspk.scoring.voiceprints import Totals
-from fastspk.training.calibration_fit import Transfer, fitted_tail, with_ratios
+from fastspk.training.calibration_fit import Shift, Transfer, fitted_tail, with_ratios
 from fastspk.training.channels import Channel, Surroundings
 from fastspk.training.sample_voices import sample_voices
 from fastspk.training.speech_store import SpeechStore
@@ -42,7 +41,9 @@ _BETWEEN = 0.3
 _RANK = 64
 _NEAREST_SHARE = 0.15
 _FITTED = ("shared murk", "unshared murk", "shared length", "cohort mean", "cohort deviation")
-_TRANSFER = Transfer(_FITTED, {}, {CONSTANT: 2.0}, spread=1.1, others_weight=0.9, others_margin=1.7)
+_TRANSFER = Transfer(
+    _FITTED, Shift({}, {CONSTANT: 2.0}), Shift({}, {CONSTANT: 1.7}), others_weight=0.9, spread=1.1
+)
 
 
 class Labels(NamedTuple):
@@ -74,6 +75,7 @@ def encoder_stages(encoder: Encoder, background: Stages) -> Stages:
         segment_frames=Excerpts().most,
         copy_share=0.0,
         steady_dimensions=0,
+        bare_dimensions=0,
         standardises=False,
         murk_is_narrowness=True,
         excerpts=Excerpts(),
@@ -120,7 +122,9 @@ def _fitted(scorer: Scorer, embeddings: Embeddings, labels: Labels) -> Scorer:
         half = replace(scorer, space=_space(scorer.space, joined[~tried], labels.channels[~tried]))
         probes = half.probes(embeddings, _BACKEND)
         seconds = probes.seconds.astype(np.float32)
-        totals = Totals(seconds, joined * seconds[:, None], probes.murk * seconds, 0 * seconds, joined[:, :0])
+        totals = half.no_totals(len(seconds))._replace(
+            seconds=seconds, embeddings=joined * seconds[:, None], murk=probes.murk * seconds
+        )
         scores, conditions = half.compare(probes, half.voiceprints(totals, _BACKEND), _BACKEND)
         conditions = {name: np.broadcast_to(each, scores.shape) for name, each in conditions.items()}
         # All the targets are of one length, so they say nothing of how the ratios depend on it.

@@ -40,6 +40,7 @@ type Folder = str | os.PathLike[str]
 
 STEPS = 23_000
 _NETWORK_DIMENSIONS = 320
+_BARE_DIMENSIONS = 160
 # The network holds up in any channel. The mixtures make the most of clean speech, but in noise they
 # measure the noise, the more so the one that learnt from clean speech.
 _WEIGHTS = {NETWORK: Weight(2.0, 2.0), "cepstra": Weight(1.0, 0.5), "projected cepstra": Weight(1.2, 0.1)}
@@ -163,7 +164,10 @@ def _stages(
         weights = {
             kind if kind == NETWORK else f"{bandwidth} {kind}": weight for kind, weight in _WEIGHTS.items()
         }
-        scorer = replace(old, weights=weights, steady_dimensions=branches[NETWORK].dimensions)
+        steady = branches[NETWORK].dimensions
+        scorer = replace(
+            old, weights=weights, steady_dimensions=steady, bare_dimensions=min(steady, _BARE_DIMENSIONS)
+        )
         scorers[bandwidth] = replace(
             scorer, space=own.space(replace(shipped.embedder, branches=branches), scorer)
         )

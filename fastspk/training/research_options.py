@@ -61,6 +61,7 @@ def _trained_scorer(model: Model, scorer: Scorer, voices: Voices) -> tuple[Score
     scorer = replace(
         scorer,
         weights=weights | {name: trainer.weight(pooler) for name, pooler in poolers.items()},
+        bare_dimensions=0,
     )
     scorer = replace(scorer, space=trainer.space(replace(model.embedder, branches=branches), scorer))
     if scores_frames:

@@ -57,14 +57,20 @@ def test_after_a_fit(speech, name, size, galleries, floor):
     assert named > floor
 
 
-@pytest.mark.parametrize("size", [1, 5])
-def test_in_a_shared_room_without_noise(speech, size):
-    room = read_audio(min((speech / "rooms").glob("*.flac")))
-    enrolment, tests = (
-        ([(signal.fftconvolve(samples, room)[: len(samples)], RATE) for samples, _ in clips], names)
-        for clips, names in (read(speech / "sessions/enroll"), read(speech / "sessions/test"))
-    )
-    tests = tests[0][::4], tests[1][::4]
+def through(response, labelled):
+    return [
+        (signal.fftconvolve(samples, response)[: len(samples)], RATE) for samples, _ in labelled[0]
+    ], labelled[1]
+
+
+def across_a_room(speech, labelled):
+    return through(read_audio(min((speech / "homes").glob("*/*"))), labelled)
+
+
+def accepted_through(response, folder, size):
+    """The share of strangers' clips that galleries of this size name, with everyone in one channel."""
+    enrolment = through(response, read(folder / "enroll"))
+    tests = through(response, [each[::3] for each in read(folder / "test")])
     named = []
     for known in np.unique(enrolment[1])[:20].reshape(-1, size):
         matches = fastspk.Recognizer().fit(*of(enrolment, known)).identify_many(tests[0])
@@ -73,14 +79,20 @@ def test_in_a_shared_room_without_noise(speech, size):
             for match, name in zip(matches, tests[1], strict=True)
             if name not in known
         ]
-    assert np.mean(named) <= 0.03
+    return np.mean(named)
 
 
-def across_a_room(speech, labelled):
-    room = read_audio(min((speech / "homes").glob("*/*")))
-    return [
-        (signal.fftconvolve(samples, room)[: len(samples)], RATE) for samples, _ in labelled[0]
-    ], labelled[1]
+@pytest.mark.parametrize("size", [1, 5])
+@pytest.mark.parametrize("name", ["sessions", "onemic"])
+def test_in_a_shared_room_without_noise(speech, name, size):
+    room = read_audio(min((speech / "rooms").glob("*.flac")))
+    assert accepted_through(room, speech / name, size) <= 0.03
+
+
+@pytest.mark.parametrize("size", [1, 5])
+def test_callers_who_say_the_same_words_on_one_line(speech, size):
+    line = signal.firwin(129, [300, 3400], pass_zero=False, fs=RATE)
+    assert accepted_through(line, speech / "onemic", size) <= 0.03
 
 
 def test_someone_who_enrolled_up_close_is_named_from_across_a_room(speech):

@@ -66,7 +66,9 @@ def test_a_fitted_threshold_follows_the_conditions():
     is_target = rng.random(100_000) < 0.1
     scores = 6 * conditions["shared murk"] + 2 * rng.standard_normal(100_000) + 10 * is_target
     trials = LabelledTrials(scores, is_target, conditions)
-    transfer = calibration_fit.Transfer(("shared murk", "decoy likeness"), {}, {})
+    transfer = calibration_fit.Transfer(
+        ("shared murk", "decoy likeness"), *[calibration_fit.Shift({}, {})] * 2
+    )
     calibration = calibration_fit.with_ratios(calibration_fit.fitted_tail(trials, transfer), trials)
     accepted = calibration.ratios(scores, conditions) >= calibration.thresholds(0.01, conditions)
     for half in (conditions["shared murk"] < 0.5, conditions["shared murk"] >= 0.5):
