@@ -15,7 +15,7 @@ from fastspk.errors import AudioError, NotEnoughSpeech
 from fastspk.pipeline.cascade import score_speech, sure_of_claim
 from fastspk.pipeline.clips import Clip, named_clips, raise_together
 from fastspk.pipeline.model import Model
-from fastspk.pipeline.trials import rate_for_each
+from fastspk.pipeline.trials import rate_among_alike, rate_for_each
 from fastspk.pipeline.workers import Workers
 from fastspk.results import Hit
 
@@ -33,7 +33,9 @@ def search(
     model, column = model.claiming(name)
     hits = []
     errors: list[AudioError] = []
-    outcomes = workers.map(partial(_search_job, model, column, rate), named_clips(audio), _JOB_CLIPS)
+    outcomes = workers.map(
+        partial(_search_job, model, column, rate_among_alike(rate)), named_clips(audio), _JOB_CLIPS
+    )
     for given, outcome in zip(audio, outcomes, strict=True):
         if isinstance(outcome, AudioError):
             (on_error or errors.append)(outcome)

@@ -18,6 +18,7 @@ from fastspk.pipeline.fit import GallerySums
 from fastspk.pipeline.identify import JOB_CLIPS, score_clips
 from fastspk.pipeline.listening import listen
 from fastspk.pipeline.model import Model
+from fastspk.pipeline.trials import rate_among_alike
 from fastspk.pipeline.workers import Workers
 from fastspk.results import Verdict
 from fastspk.scoring.gallery import Gallery
@@ -54,7 +55,7 @@ def compare(model: Model, rate: float, pair: Sequence[Clip]) -> Verdict:
     sums = GallerySums(model, ["first", "second"])
     for column, contributions in enumerate(contributions_of(model, speech)):
         sums.add(contributions, column)
-    scores = score_speech(sums.enrolled_in(model), speech, rate, None, never)
+    scores = score_speech(sums.enrolled_in(model), speech, rate_among_alike(rate), None, never)
     return Verdict.of(*((each[0, 1] + each[1, 0]) / 2 for each in scores))
 
 

@@ -127,6 +127,11 @@ def raw_scores(model: Model, groups: Sequence[EmbeddedGroup]) -> Iterator[RawSco
                 yield RawScores(name, rows, columns, values[:, columns], own)
 
 
+def rate_among_alike(false_accept_rate: float) -> float:
+    """For a search or a comparison, whose strangers are seldom a fair sample: most have the speaker's sex."""
+    return false_accept_rate / 3
+
+
 def rate_for_each(speakers: int, false_accept_rate: float) -> float:
     """A stranger has a chance with every speaker, so the rate is shared among them."""
     return float(-np.expm1(np.log1p(-false_accept_rate) / speakers))

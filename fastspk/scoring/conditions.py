@@ -17,19 +17,21 @@ COHORT_GAIN, UNSTEADY_EXCESS, BARE_EXCESS = "cohort gain", "unsteady excess", "b
 # A cohort's cosines have about this mean and standard deviation, so that their terms are small.
 _USUAL_MEAN, _USUAL_DEVIATION = 0.1, 0.04
 _LEAST_SECONDS, _USUAL_SECONDS, _MOST_SECONDS = 0.5, 3, 30
-# One segment says nothing of sameness. A high one stands in, and weighs so much among all pairs.
+# One segment says nothing of sameness. This stands in, and weighs so much among all pairs.
 _PRIOR_SAMENESS, _PRIOR_WEIGHT = 0.65, 0.1
 # The root mean square difference, in nats, at which two recordings' pauses are plainly unlike.
 _UNLIKE_PAUSES = 2
 
 
+def _pair_shares(voiceprints: Voiceprints) -> tuple[Floats, Floats]:
+    """Over all pairs of segments, the mean bare cosine and the share of a segment with itself."""
+    squares = np.maximum(np.square(voiceprints.seconds), np.finfo(np.float32).tiny)
+    return np.square(voiceprints.bare_norms) / squares, voiceprints.squared_seconds / squares
+
+
 def _sameness(voiceprints: Voiceprints) -> Floats:
     """The mean cosine between the bare vectors of two different segments."""
-    squares = np.maximum(np.square(voiceprints.seconds), np.finfo(np.float32).tiny)
-    every_pair, with_itself = (
-        np.square(voiceprints.bare_norms) / squares,
-        voiceprints.squared_seconds / squares,
-    )
+    every_pair, with_itself = _pair_shares(voiceprints)
     return (every_pair - with_itself + _PRIOR_WEIGHT * _PRIOR_SAMENESS) / (1 - with_itself + _PRIOR_WEIGHT)
 
 
@@ -60,6 +62,8 @@ def conditions_of(probes: Probes, voiceprints: Voiceprints, calibration: Calibra
         "decoy likeness": lambda: voiceprints.decoy_likeness[None],
         # Segments that are much alike owe some of that to their channel or words, which a stranger may share.
         "sameness": lambda: _sameness(voiceprints)[None],
+        # Its sameness is unknown, and may be the worst. From two equal segments on, this is 0.
+        "one segment": lambda: np.maximum(2 * _pair_shares(voiceprints)[1] - 1, 0)[None],
         # Recordings whose pauses sound different were not made in one place.
         "pause gap": lambda: _pause_gap(probes.pauses, voiceprints.pauses),
         # The log of the lengths' harmonic mean. With little speech on either side, chance hides that gain.

@@ -9,6 +9,7 @@ import numpy as np
 from fastspk.common.types import Floats
 from fastspk.embedding.encoder import OutsideEncoder
 from fastspk.frontend.bandwidth import NARROW, WIDE
+from fastspk.frontend.features import PAUSE_BANDS
 from fastspk.frontend.spectrum import BANDS, FFT_SIZE, WINDOW
 from fastspk.frontend.speech import Speech
 from fastspk.pipeline.model import Model
@@ -76,6 +77,12 @@ def check_model(model: Model, *, has_encoder: bool = False) -> None:
             len(voiceprints.seconds) == len(gallery.speakers),
             f"voiceprints/{name}",
             "must have every speaker",
+        )
+        _require(
+            (voiceprints.bare_codes.shape[1], voiceprints.pauses.shape[1])
+            == (scorer.bare_dimensions, PAUSE_BANDS),
+            f"voiceprints/{name}",
+            "has bare vectors or pauses of another size",
         )
         _require(
             scorer.space.cohort.codes.shape[1] == scorer.dimensions,

@@ -69,6 +69,7 @@ _PLAIN = Transfer(
             "squared murk gap": -6.6,
             "pause gap": 1.65,
             "shared length": 1.4,
+            "one segment": 1,
         },
     ),
     Shift(

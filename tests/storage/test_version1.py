@@ -65,4 +65,5 @@ def test_a_model_can_diarize_and_search(name):
     recognizer = load(name)
     assert len(recognizer.diarize(CLIPS[0], 1)) == 1
     is_found = bool(recognizer.search("bass", CLIPS[0]))
+    recognizer.set_params(false_accept_rate=recognizer.false_accept_rate / 3)
     assert is_found == bool(recognizer.verify(CLIPS[0], "bass"))
