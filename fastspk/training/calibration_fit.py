@@ -66,7 +66,7 @@ _PLAIN = Transfer(
         {
             CONSTANT: -1.5,
             "decoy likeness": 5.7,
-            "squared murk gap": -6.6,
+            "squared murk gap": -4.2,
             "pause gap": 1.65,
             "shared length": 1.4,
             "one segment": 1,
