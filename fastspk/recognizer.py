@@ -389,7 +389,7 @@ class Recognizer(Estimator):
     ) -> list[Hit]:
         """Find where an enrolled person speaks, in recordings of any length and any number of people.
 
-        Each channel is searched apart. `false_accept_rate` is the share of channels without that person
+        Each channel is searched apart. `false_accept_rate` bounds the share of channels without that person
         that give a hit.
 
         Args:
