@@ -57,9 +57,8 @@ class Embedder:
         has_encoder = any(isinstance(self.branches[name].pooler, OutsideEncoder) for name in names)
         narrowness = [has_encoder and bandwidth_of(clip.power) == NARROW for clip in clips]
         seconds = np.array([clip.seconds for clip in clips])
-        distortion, pauses = (
-            np.zeros((len(clips), *columns), np.float32) for columns in ((), (PAUSE_BANDS,))
-        )
+        distortion = np.zeros(len(clips), np.float32)
+        pauses = np.zeros((len(clips), PAUSE_BANDS), np.float32)
         embeddings = Embeddings({}, {}, {}, seconds, distortion, pauses, np.array(narrowness, np.float32))
         for bands, group in self._by_bands(names):
             contrasts, pause_parts = [], []

@@ -53,8 +53,6 @@ def conditions_of(probes: Probes, voiceprints: Voiceprints, calibration: Calibra
     makers: dict[str, Callable[[], Floats]] = {
         # An impostor gains where noise or echoes hide both voices.
         "shared murk": lambda: of_both(np.multiply, lambda side: np.sqrt(side.murk)),
-        # People of one language and accent sound alike, as far as both are heard clearly.
-        "shared clarity": lambda: of_both(np.multiply, lambda side: 1 - side.murk),
         # Recordings that differ in murk have no channel in common, and everyone scores lower.
         "unshared murk": lambda: np.abs(murk_gap()),
         "squared murk gap": lambda: np.square(murk_gap()),

@@ -49,9 +49,8 @@ def test_sameness_and_the_bare_cosine_follow_from_the_segments(clips, one_by_one
     score, conditions, *_ = trial(one_by_one, clips[0])
     expected = np.average([*cosines.ravel(), 0.65], weights=[*weights.ravel(), 0.1])
     assert conditions["sameness"] == pytest.approx(expected, abs=0.005)
-    assert (score - conditions["bare excess"]) * model.stages.scorers[
-        "wide"
-    ].space.usual_deviation == pytest.approx(test @ unit(shares @ enrolled), abs=0.005)
+    bare = (score - conditions["bare excess"]) * model.stages.scorers["wide"].space.usual_deviation
+    assert bare == pytest.approx(test @ unit(shares @ enrolled), abs=0.005)
 
 
 def test_the_conditions_do_not_depend_on_how_speech_was_enrolled(clips, one_by_one):
