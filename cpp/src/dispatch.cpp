@@ -15,7 +15,7 @@
 namespace fastspk {
 namespace {
 
-constexpr std::string_view kNames[] = {"baseline", "avx2", "avx512"};
+constexpr std::string_view kNames[] = {"baseline", "avx2", "avx512bw", "avx512"};
 
 #ifdef __x86_64__
 // How many levels the CPU has and the system saves the registers of. __builtin_cpu_supports would need a
@@ -27,15 +27,15 @@ std::size_t x86_levels() {
   __asm__ volatile("xgetbv" : "=a"(saved), "=d"(d) : "c"(0));
   constexpr unsigned kYmmState = 0x06, kZmmState = 0xe6;
   if (!has(saved, kYmmState) || !__get_cpuid_count(7, 0, &a, &b, &c, &d) || !has(b, bit_AVX2)) return 1;
-  const bool has_avx512 = has(b, bit_AVX512F | bit_AVX512DQ | bit_AVX512VL | bit_AVX512BW);
-  return has(saved, kZmmState) && has_avx512 && has(c, bit_AVX512VNNI) ? 3 : 2;
+  if (!has(saved, kZmmState) || !has(b, bit_AVX512F | bit_AVX512DQ | bit_AVX512VL | bit_AVX512BW)) return 2;
+  return has(c, bit_AVX512VNNI) ? 4 : 3;
 }
 #endif
 
 // In the order of kNames.
 std::vector<const Level*> supported_levels() {
 #ifdef __x86_64__
-  const Level* levels[] = {&baseline::level, &avx2::level, &avx512::level};
+  const Level* levels[] = {&baseline::level, &avx2::level, &avx512bw::level, &avx512::level};
   return {levels, levels + x86_levels()};
 #else
   return {&baseline::level};
@@ -47,7 +47,8 @@ std::size_t highest_allowed() {
   if (wanted == nullptr || *wanted == '\0') return std::size(kNames) - 1;
   const auto found = std::find(std::begin(kNames), std::end(kNames), wanted);
   if (found == std::end(kNames)) {
-    throw std::invalid_argument(std::string("FASTSPK_SIMD must be baseline, avx2 or avx512, not ") + wanted);
+    throw std::invalid_argument(std::string("FASTSPK_SIMD must be baseline, avx2, avx512bw or avx512, not ") +
+                                wanted);
   }
   return found - std::begin(kNames);
 }

@@ -39,6 +39,9 @@ extern const Level level;
 namespace avx2 {
 extern const Level level;
 }
+namespace avx512bw {
+extern const Level level;
+}
 namespace avx512 {
 extern const Level level;
 }

@@ -21,7 +21,7 @@ _SMALL_SIZE = 1000
 
 
 def simd_level() -> str:
-    """The instruction set in use: "baseline", "avx2" or "avx512". FASTSPK_SIMD can lower it."""
+    """The instruction set in use: "baseline", "avx2", "avx512bw" or "avx512". FASTSPK_SIMD can lower it."""
     return _core.simd_level
 
 

@@ -9,7 +9,7 @@ using Quads = Vec<std::int32_t>;
 typedef std::uint8_t LaneBytes __attribute__((vector_size(kLanes<float>)));
 
 // The words that multiply_add_bytes takes at a time. Without VNNI, two share the cost of widening their sums.
-#ifdef __AVX512F__
+#ifdef __AVX512VNNI__
 inline constexpr int kWordsAtOnce = 1;
 #else
 inline constexpr int kWordsAtOnce = 2;
@@ -23,10 +23,14 @@ FASTSPK_INLINE Quads broadcast_bytes(const std::uint8_t* from) {
 
 FASTSPK_INLINE Quads multiply_add_bytes(Quads sum, const Quads (&activations)[kWordsAtOnce],
                                         const Quads (&weights)[kWordsAtOnce]) {
-#if defined(__AVX512F__)
+#if defined(__AVX512VNNI__)
   // Given the intrinsic, GCC 12 copies each sum between registers.
   __asm__("vpdpbusd %2, %1, %0" : "+v"(sum) : "v"(activations[0]), "v"(weights[0]));
   return sum;
+#elif defined(__AVX512F__)
+  const __m512i halves = _mm512_add_epi16(_mm512_maddubs_epi16(__m512i(activations[0]), __m512i(weights[0])),
+                                          _mm512_maddubs_epi16(__m512i(activations[1]), __m512i(weights[1])));
+  return sum + Quads(_mm512_madd_epi16(halves, _mm512_set1_epi16(1)));
 #elif defined(__AVX2__)
   const __m256i halves = _mm256_add_epi16(_mm256_maddubs_epi16(__m256i(activations[0]), __m256i(weights[0])),
                                           _mm256_maddubs_epi16(__m256i(activations[1]), __m256i(weights[1])));

@@ -93,7 +93,7 @@ void convolve_tile(const PackedConvolution& layer, const Position* positions, In
 // integer registers to point at them.
 inline constexpr int kMostVectors = kLanes<float> == 16 ? 4 : 2, kTallestTile = 10;
 constexpr int tile_height(int vectors) {
-  return kRegisters == 32 ? std::min(24 / vectors, kTallestTile) : 4;
+  return kRegisters == 32 ? std::min((kWordsAtOnce == 1 ? 24 : 16) / vectors, kTallestTile) : 4;
 }
 
 // `positions` goes on for a tile past `count`, with copies of the last.

@@ -48,8 +48,10 @@ FASTSPK_INLINE Vec<W> widen(const std::int8_t* codes) {
 using Pairs = Vec<std::int32_t>;
 
 FASTSPK_INLINE Pairs multiply_add(Pairs sum, Pairs a, Pairs b) {
-#if defined(__AVX512F__)
+#if defined(__AVX512VNNI__)
   return Pairs(_mm512_dpwssd_epi32(__m512i(sum), __m512i(a), __m512i(b)));
+#elif defined(__AVX512F__)
+  return sum + Pairs(_mm512_madd_epi16(__m512i(a), __m512i(b)));
 #elif defined(__AVX2__)
   return sum + Pairs(_mm256_madd_epi16(__m256i(a), __m256i(b)));
 #else
