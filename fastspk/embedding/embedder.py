@@ -13,7 +13,7 @@ from fastspk.embedding.branch import Branch
 from fastspk.embedding.encoder import OutsideEncoder
 from fastspk.embedding.supervector import Supervector
 from fastspk.frontend.bandwidth import NARROW, bandwidth_of
-from fastspk.frontend.features import PAUSE_BANDS, Features
+from fastspk.frontend.features import Features
 from fastspk.frontend.front_end import FrontEnd
 from fastspk.frontend.speech import Speech
 from fastspk.frontend.stacked import Stacked
@@ -32,7 +32,6 @@ class Embeddings(NamedTuple):
     frames: dict[str, Stacked]  # only for a classifier that scores frames
     seconds: Floats
     distortion: Floats  # by the branch that has a gauge, or else 0
-    pauses: Floats  # as in `Features`, likewise
     narrowness: Floats  # 1 for a narrow-band clip and else 0, if an encoder is among the branches
 
 
@@ -58,10 +57,9 @@ class Embedder:
         narrowness = [has_encoder and bandwidth_of(clip.power) == NARROW for clip in clips]
         seconds = np.array([clip.seconds for clip in clips])
         distortion = np.zeros(len(clips), np.float32)
-        pauses = np.zeros((len(clips), PAUSE_BANDS), np.float32)
-        embeddings = Embeddings({}, {}, {}, seconds, distortion, pauses, np.array(narrowness, np.float32))
+        embeddings = Embeddings({}, {}, {}, seconds, distortion, np.array(narrowness, np.float32))
         for bands, group in self._by_bands(names):
-            contrasts, pause_parts = [], []
+            contrasts = []
             pooled: dict[str, list[Floats]] = {name: [] for name in group}
             frames: dict[str, list[Stacked]] = {name: [] for name in group if name in framed}
             for features in self.features(chain(*cut), bands):
@@ -69,8 +67,6 @@ class Embedder:
                 for name in group:
                     pooler = self.branches[name].pooler
                     pooled[name].append(pooler.pool(features))
-                    if self.branches[name].gauge:
-                        pause_parts.append(features.pauses)
                     if name in frames and isinstance(pooler, Supervector):
                         frames[name].append(pooler.transform(features))
             embeddings.contrasts.update(dict.fromkeys(group, _means(contrasts, owned)))
@@ -78,7 +74,7 @@ class Embedder:
                 branch, means = self.branches[name], _means(parts, owned)
                 embeddings.vectors[name] = branch.reduce(means, self.backend)
                 if branch.gauge:
-                    distortion[:], pauses[:] = branch.gauge(means), _means(pause_parts, owned)
+                    distortion[:] = branch.gauge(means)
             for name, (rows, lengths) in zip(frames, map(Stacked.joined, frames.values()), strict=True):
                 embeddings.frames[name] = Stacked(rows, [sum(lengths[span]) for span in owned])
         return embeddings

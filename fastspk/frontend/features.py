@@ -16,7 +16,6 @@ from fastspk.frontend.transforms import dct_matrix
 from fastspk.frontend.voice_source import voice_source_frames
 
 FEATURES = ("cepstra", "mfcc", "pitch")
-PAUSE_BANDS = 16
 
 _dct_matrix = cache(dct_matrix)
 
@@ -47,16 +46,6 @@ class Features:
     @property
     def loud(self) -> Mask:
         return self.loudness >= self._front_end.loud
-
-    @property
-    def pauses(self) -> Floats:
-        """(segments, PAUSE_BANDS): the coarse log spectrum of the inaudible frames, with a mean of 0."""
-        quiet = (self.loudness < self._front_end.audible).astype(np.float32)
-        means = np.array(
-            [quiet[span] @ self.log_spectra[span] / max(quiet[span].sum(), 1) for span in spans(self.lengths)]
-        )
-        coarse = means.reshape(len(means), PAUSE_BANDS, -1).mean(axis=2)
-        return coarse - coarse.mean(axis=1, keepdims=True)
 
     @property
     def samples(self) -> list[Floats]:

@@ -64,7 +64,7 @@ def _contributions(
         for name in group:
             scorer = model.stages.scorers[name]
             embeddings, statistics = _versions(scorer, plain, copies, model.options.backend)
-            measures = scorer.murk(plain), likeness, scorer.bare(plain), plain.pauses
+            measures = scorer.murk(plain), likeness, scorer.bare(plain)
             yield name, _by_clip(scorer, embeddings, measures, statistics, clips, cut)
 
 
@@ -133,11 +133,11 @@ def _by_clip(
     starts = [span.start for span in owned]
     seconds = np.array([clip.seconds for clip in clips], np.float32)
     weights = (seconds / list(map(len, cut))).astype(np.float32)
-    sums, murk, likeness, bare, pauses = (
+    sums, murk, likeness, bare = (
         (weights * np.add.reduceat(rows, starts, dtype=np.float32).T).T for rows in (blends, *measures)
     )
     totals = Totals(
-        seconds, sums, murk, likeness, bare, pauses, weights * seconds, np.add.reduceat(statistics, starts)
+        seconds, sums, murk, likeness, bare, weights * seconds, np.add.reduceat(statistics, starts)
     )
     return [
         Contribution(totals.take(slice(row, row + 1)), embeddings[span]) for row, span in enumerate(owned)

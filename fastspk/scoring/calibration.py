@@ -13,6 +13,8 @@ type Conditions = Mapping[str, Floats]
 # A linear function of the conditions: a coefficient for each of some, and CONSTANT.
 type Terms = dict[str, float]
 CONSTANT = "constant"
+# Among the terms for the other speakers, the score itself.
+SCORE = "score"
 
 # A refit takes the standing calibration to be worth this many impostor trials, and this many of all kinds.
 _TAIL_PRIOR = 100
@@ -27,6 +29,12 @@ def _value(terms: Terms, conditions: Conditions) -> Any:
     parts = [coefficient * conditions[name] for name, coefficient in terms.items() if name != CONSTANT]
     # The small arrays first, so that few sums have the size of all the trials.
     return sum(sorted(parts, key=lambda part: (part.size, part.shape)), terms[CONSTANT])
+
+
+def mean_of_others(values: Floats, candidates: Mask) -> Floats:
+    """For each of (clips, speakers) values, the mean of its row's other candidates, shrunk if few."""
+    others = int(np.count_nonzero(candidates)) - 1
+    return ((values @ candidates.astype(np.float32))[:, None] - values) / (others + _HALF_OTHERS)
 
 
 def plus(terms: Terms, **changes: float) -> Terms:
@@ -45,10 +53,9 @@ class Calibration:
     slope: Terms
     offset: Terms
     tail_shape: float = 0.8
-    # A clip's mean score with the other speakers tells what it gains from its channel. The tail moves by this
-    # many times the mean's distance from the level that the location allows for.
-    others_weight: float = 0.0
-    others_level: Terms = field(default_factory=lambda: {CONSTANT: 0.0})
+    # A clip's trials with the other speakers tell what it gains from its channel. The tail moves by the mean
+    # of these terms over them.
+    others: Terms = field(default_factory=lambda: {CONSTANT: 0.0})
     # The factor on how far a threshold rises as the rate is shared among more speakers. Real speakers' scores
     # are not independent, and the tail's far end is not the one that sets the usual rates.
     crowding: float = 1.0
@@ -84,17 +91,14 @@ class Calibration:
     ) -> Floats:
         """As `thresholds`, for the best of some candidates in each row of (clips, speakers) scores."""
         single = self.thresholds(rate, conditions)
-        rise = self.crowding * float(self.depth_of(rate_for_each) - self.depth_of(rate))
-        slope = _value(self.slope, conditions)
-        thresholds = single + rise * slope * _value(self.scale, conditions)
-        others = np.count_nonzero(candidates) - 1
-        if others < 1 or not self.others_weight:
-            return thresholds
-        gains = scores - _value(self.others_level, conditions)
-        means = ((gains @ candidates.astype(np.float32))[:, None] - gains) / others
-        weight = self.others_weight * others / (others + _HALF_OTHERS) * slope
+        depth = float(self.depth_of(rate_for_each) - self.depth_of(rate))
+        rise = self.crowding * depth * _value(self.scale, conditions)
+        rise = rise + mean_of_others(self._gains(scores, conditions), candidates)
         # One speaker may share the clip's channel though the others do not, so a single claim's is the least.
-        return np.maximum(thresholds + weight * means, single)
+        return single + _value(self.slope, conditions) * np.maximum(rise, 0)
+
+    def _gains(self, scores: Floats, conditions: Conditions) -> Floats:
+        return np.broadcast_to(_value(self.others, {**conditions, SCORE: scores}), scores.shape)
 
     def depth_of(self, rate: Any) -> Any:
         """The depth that this share of impostors reach."""
@@ -108,11 +112,9 @@ class Calibration:
                 mine, **{name: share * (theirs.get(name, 0) - mine.get(name, 0)) for name in mine | theirs}
             )
 
-        parts = ("location", "scale", "slope", "offset", "others_level")
+        parts = ("location", "scale", "slope", "offset", "others")
         changes: dict[str, Any] = {part: mixed(getattr(self, part), getattr(other, part)) for part in parts}
-        for name in ("others_weight", "crowding"):
-            changes[name] = (1 - share) * getattr(self, name) + share * getattr(other, name)
-        return replace(self, **changes)
+        return replace(self, **changes, crowding=(1 - share) * self.crowding + share * other.crowding)
 
     def with_tail(self, depths: Floats, *, prior: int = _TAIL_PRIOR) -> Calibration:
         """With the tail moved to fit some impostors' depths, against a prior worth so many trials."""
@@ -132,8 +134,7 @@ class Calibration:
 
     def rescaled(self, impostors: Floats) -> Calibration:
         """For scores on an unknown scale, of which these are impostors'. A depth keeps its ratio."""
-        level = {CONSTANT: float(impostors.sum()) / max(len(impostors), 1)}
-        plain = replace(self, location={CONSTANT: 0.0}, scale={CONSTANT: 1.0}, others_level=level)
+        plain = replace(self, location={CONSTANT: 0.0}, scale={CONSTANT: 1.0}, others={CONSTANT: 0.0})
         plain = plain.with_tail(impostors, prior=0)
         slope = self.slope[CONSTANT] * self.scale[CONSTANT] / plain.scale[CONSTANT]
         at_location = self.slope[CONSTANT] * self.location[CONSTANT] + self.offset[CONSTANT]
@@ -144,9 +145,10 @@ class Calibration:
     def refitted(self, scores: Floats, is_target: Mask, conditions: Conditions) -> Calibration:
         """Fitted to trials, as far as their number warrants. Each array has an entry for each trial."""
         fitted = self.with_tail(self.depths(scores, conditions)[~is_target])
-        gains = (scores - _value(self.others_level, conditions))[~is_target]
-        level = plus(self.others_level, constant=gains.sum() / (len(gains) + _TAIL_PRIOR))
-        fitted = replace(fitted, others_level=level)
+        gains = self._gains(scores, conditions)[~is_target]
+        fitted = replace(
+            fitted, others=plus(self.others, constant=-float(gains.sum()) / (len(gains) + _TAIL_PRIOR))
+        )
         if is_target.all() or not is_target.any():
             return fitted
         # In the tail's units, so that the prior weighs the same on any scale of scores.

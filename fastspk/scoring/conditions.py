@@ -4,6 +4,7 @@ Stored calibrations depend on these definitions, so a changed one needs a new na
 """
 
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 
@@ -19,8 +20,6 @@ _USUAL_MEAN, _USUAL_DEVIATION = 0.1, 0.04
 _LEAST_SECONDS, _USUAL_SECONDS, _MOST_SECONDS = 0.5, 3, 30
 # One segment says nothing of sameness. This stands in, and weighs so much among all pairs.
 _PRIOR_SAMENESS, _PRIOR_WEIGHT = 0.65, 0.1
-# The root mean square difference, in nats, at which two recordings' pauses are plainly unlike.
-_UNLIKE_PAUSES = 2
 
 
 def _pair_shares(voiceprints: Voiceprints) -> tuple[Floats, Floats]:
@@ -35,36 +34,47 @@ def _sameness(voiceprints: Voiceprints) -> Floats:
     return (every_pair - with_itself + _PRIOR_WEIGHT * _PRIOR_SAMENESS) / (1 - with_itself + _PRIOR_WEIGHT)
 
 
-def _pause_gap(mine: Floats, theirs: Floats) -> Floats:
-    """From 0 to 1, for each pair of rows."""
-    squares = np.add.outer(np.vecdot(mine, mine), np.vecdot(theirs, theirs)) - 2 * mine @ theirs.T
-    return np.tanh(np.sqrt(np.maximum(squares, 0) / mine.shape[1]) / _UNLIKE_PAUSES)
+def _reliability(side: Probes | Voiceprints) -> Floats:
+    """The share of a vector's square that is its voice and channel, and not the chance of its words."""
+    return (side.seconds / (side.seconds + _USUAL_SECONDS)).astype(np.float32)
 
 
-def conditions_of(probes: Probes, voiceprints: Voiceprints, calibration: Calibration) -> Conditions:
-    """Those that the calibration needs, as arrays that broadcast to (probes, speakers)."""
+def conditions_of(
+    probes: Probes, voiceprints: Voiceprints, calibration: Calibration, parts: Conditions
+) -> Conditions:
+    """The parts of the scores, and what else the calibration needs. All broadcast to (probes, speakers)."""
 
     def of_both(combine: np.ufunc, measure: Callable[[Probes | Voiceprints], Floats]) -> Floats:
         return combine.outer(measure(probes), measure(voiceprints), dtype=np.float32)
 
-    def murk_gap() -> Floats:
-        return of_both(np.subtract, lambda side: side.murk)
+    murk_gap = cache(lambda: of_both(np.subtract, lambda side: side.murk))
+    reliability = cache(lambda: of_both(np.multiply, lambda side: np.sqrt(_reliability(side))))
 
     makers: dict[str, Callable[[], Floats]] = {
+        # Noise and echoes in the clip alone lower everyone's score.
+        "clip murk": lambda: probes.murk[:, None],
         # An impostor gains where noise or echoes hide both voices.
         "shared murk": lambda: of_both(np.multiply, lambda side: np.sqrt(side.murk)),
         # Recordings that differ in murk have no channel in common, and everyone scores lower.
         "unshared murk": lambda: np.abs(murk_gap()),
         "squared murk gap": lambda: np.square(murk_gap()),
+        # With no channel in common, the whole embedding can be trusted.
+        "unshared excess": lambda: parts[BARE_EXCESS] * np.square(murk_gap()),
+        # With little speech on either side, chance hides what two recordings have in common.
+        "reliability": reliability,
+        "clip reliability": lambda: _reliability(probes)[:, None],
+        # A channel that the mixtures agree on shows more surely in long recordings.
+        "reliable excess": lambda: parts[UNSTEADY_EXCESS] * reliability(),
+        # The length of a voiceprint's mean embedding. Segments that agree owe some of that to their channel
+        # or words, which a stranger may share.
+        "coherence": lambda: (voiceprints.norms / np.maximum(voiceprints.seconds, _LEAST_SECONDS))[None],
         # What a voiceprint keeps when its voice is changed, it has from the channel.
         "decoy likeness": lambda: voiceprints.decoy_likeness[None],
         # Segments that are much alike owe some of that to their channel or words, which a stranger may share.
         "sameness": lambda: _sameness(voiceprints)[None],
-        # Its sameness is unknown, and may be the worst. From two equal segments on, this is 0.
+        # Its sameness is unknown. From two equal segments on, this is 0.
         "one segment": lambda: np.maximum(2 * _pair_shares(voiceprints)[1] - 1, 0)[None],
-        # Recordings whose pauses sound different were not made in one place.
-        "pause gap": lambda: _pause_gap(probes.pauses, voiceprints.pauses),
-        # The log of the lengths' harmonic mean. With little speech on either side, chance hides that gain.
+        # The log of the lengths' harmonic mean.
         "shared length": lambda: (
             -np.log(
                 of_both(
@@ -79,4 +89,4 @@ def conditions_of(probes: Probes, voiceprints: Voiceprints, calibration: Calibra
         ),
     }
     needed = {name: make() for name, make in makers.items() if name in calibration.location}
-    return needed | {"length": calibration.length(probes.seconds)[:, None]}
+    return {**parts, **needed, "length": calibration.length(probes.seconds)[:, None]}

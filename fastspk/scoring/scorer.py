@@ -9,7 +9,6 @@ from fastspk.common.types import Floats
 from fastspk.embedding.embedder import Embeddings
 from fastspk.embedding.quantised import Quantised, unit
 from fastspk.frontend.excerpts import Excerpts
-from fastspk.frontend.features import PAUSE_BANDS
 from fastspk.scoring.adaptation import Adaptation
 from fastspk.scoring.calibration import Calibration, Conditions
 from fastspk.scoring.classifiers import Classifier, Evidence, SpeakerMixtures
@@ -102,7 +101,7 @@ class Scorer:
 
     def no_totals(self, speakers: int) -> Totals:
         statistics = self.classifier.statistics_size if isinstance(self.classifier, SpeakerMixtures) else 0
-        columns = [(), (self.dimensions,), (), (), (self.bare_dimensions,), (PAUSE_BANDS,), (), (statistics,)]
+        columns = [(), (self.dimensions,), (), (), (self.bare_dimensions,), (), (statistics,)]
         return Totals(*(np.zeros((speakers, *each), np.float32) for each in columns))
 
     def voiceprints(self, totals: Totals, backend: str, earlier: Voiceprints | None = None) -> Voiceprints:
@@ -130,7 +129,6 @@ class Scorer:
             bare.codes,
             bare.scales,
             np.linalg.norm(sums.bare, axis=1),
-            sums.pauses / seconds[:, None],
             sums.squared_seconds,
             sums.statistics,
         )
@@ -143,7 +141,6 @@ class Scorer:
             embeddings.seconds,
             self.murk(embeddings),
             self.bare(embeddings),
-            embeddings.pauses,
         )
 
     def compare(self, probes: Probes, voiceprints: Voiceprints, backend: str) -> tuple[Floats, Conditions]:
@@ -151,20 +148,25 @@ class Scorer:
 
         The conditions that their calibration depends on come with them.
         """
-        cosines, excess = self._cosines(probes.directions, voiceprints, backend)
-        conditions = {**conditions_of(probes, voiceprints, self.calibration), **excess}
+        scores, parts = self._scores(probes, voiceprints, backend)
+        return scores, conditions_of(probes, voiceprints, self.calibration, parts)
+
+    def _scores(self, probes: Probes, voiceprints: Voiceprints, backend: str) -> tuple[Floats, Conditions]:
+        """With those parts of them that a threshold may discount."""
+        cosines, parts = self._cosines(probes.directions, voiceprints, backend)
         plain = cosines / self.space.usual_deviation
         if not self.standardises:
-            return plain, conditions
+            return plain, parts
         scores = (cosines - probes.cohort_means[:, None]) / probes.cohort_deviations[:, None]
         cosines -= voiceprints.cohort_means
         cosines /= voiceprints.cohort_deviations
         scores += cosines
         scores *= 0.5
+        parts = {**parts, COHORT_GAIN: np.subtract(scores, plain, plain)}
         if BARE_EXCESS in self.calibration.location:
             bare = voiceprints.bare.dot(probes.bare, backend)
-            conditions[BARE_EXCESS] = scores - bare / self.space.usual_deviation
-        return scores, conditions | {COHORT_GAIN: np.subtract(scores, plain, plain)}
+            parts[BARE_EXCESS] = scores - bare / self.space.usual_deviation
+        return scores, parts
 
     def _cosines(
         self, directions: Floats, voiceprints: Voiceprints, backend: str

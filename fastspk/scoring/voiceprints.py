@@ -16,7 +16,6 @@ class Totals(NamedTuple):
     murk: Floats  # likewise
     decoy_likeness: Floats  # likewise
     bare: Floats  # likewise
-    pauses: Floats  # likewise
     squared_seconds: Floats  # of each segment
     statistics: Floats  # of the mixtures, for the GMM classifier; otherwise there are no columns
 
@@ -41,7 +40,6 @@ class Probes(NamedTuple):
     seconds: Floats
     murk: Floats
     bare: Floats
-    pauses: Floats
 
 
 class Voiceprints(NamedTuple):
@@ -59,7 +57,6 @@ class Voiceprints(NamedTuple):
     bare_codes: Integers  # with the next two, as above, of the segments' bare vectors
     bare_scales: Floats
     bare_norms: Floats
-    pauses: Floats  # the mean shape of the spectrum between words
     squared_seconds: Floats
     statistics: Floats
 
@@ -79,16 +76,13 @@ class Voiceprints(NamedTuple):
             self.murk * self.seconds,
             self.decoy_likeness * self.seconds,
             self.bare.rows() * self.bare_norms[:, None],
-            self.pauses * self.seconds[:, None],
             self.squared_seconds,
             self.statistics,
         )
 
     def as_probes(self) -> Probes:
         statistics = self.cohort_means, self.cohort_deviations
-        return Probes(
-            self.directions.rows(), *statistics, self.seconds, self.murk, self.bare.rows(), self.pauses
-        )
+        return Probes(self.directions.rows(), *statistics, self.seconds, self.murk, self.bare.rows())
 
     def take(self, rows: Integers | slice | list[int]) -> Voiceprints:
         return Voiceprints._make(array[rows] for array in self)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -9,7 +10,6 @@ import numpy as np
 from fastspk.common.types import Floats
 from fastspk.embedding.encoder import OutsideEncoder
 from fastspk.frontend.bandwidth import NARROW, WIDE
-from fastspk.frontend.features import PAUSE_BANDS
 from fastspk.frontend.spectrum import BANDS, FFT_SIZE, WINDOW
 from fastspk.frontend.speech import Speech
 from fastspk.pipeline.model import Model
@@ -79,10 +79,9 @@ def check_model(model: Model, *, has_encoder: bool = False) -> None:
             "must have every speaker",
         )
         _require(
-            (voiceprints.bare_codes.shape[1], voiceprints.pauses.shape[1])
-            == (scorer.bare_dimensions, PAUSE_BANDS),
+            voiceprints.bare_codes.shape[1] == scorer.bare_dimensions,
             f"voiceprints/{name}",
-            "has bare vectors or pauses of another size",
+            "has bare vectors of another size",
         )
         _require(
             scorer.space.cohort.codes.shape[1] == scorer.dimensions,
@@ -92,10 +91,10 @@ def check_model(model: Model, *, has_encoder: bool = False) -> None:
         with _trying(f"scorers/{name}"):
             # A classifier of all speakers has no scores for a part of them.
             some = voiceprints if model.options.classifier_needs_everyone else voiceprints.take(slice(1))
-            scores, conditions = scorer.score(embed_for(model, [noise], [name]), some, backend)
+            embeddings = embed_for(model, [noise], [name])
             for calibration in [scorer.calibration] + [a.calibration for a in [scorer.adaptation] if a]:
-                calibration.ratios(scores, conditions)
-                calibration.thresholds(0.5, conditions)
+                scores, conditions = replace(scorer, calibration=calibration).score(embeddings, some, backend)
+                calibration.thresholds_among(scores, np.ones(scores.shape[1], bool), 0.5, 0.5, conditions)
 
 
 def check_background(stages: Stages) -> None:

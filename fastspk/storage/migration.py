@@ -254,9 +254,8 @@ def _calibration(old: Tree) -> Tree:
             "length": old["length_offset"] - slope * old["drift"],
         },
         "tail_shape": 0.8,
-        "others_weight": 0.0,
         "crowding": 1.0,
-        "others_level": {"constant": 0.0},
+        "others": {"constant": 0.0},
         "least_seconds": 0.5,
         "usual_seconds": 3.0,
         "most_seconds": 12.0,
@@ -284,7 +283,6 @@ def _voiceprints(old: Tree) -> Tree:
     return _floats(old, norms="lengths", **same) | {
         "codes": old["codes"],
         "bare_codes": np.zeros((len(zeros), 0), np.int8),
-        "pauses": np.zeros((len(zeros), 16), np.float32),
         **dict.fromkeys(["murk", "decoy_likeness", "steady_shares"], zeros),
         **dict.fromkeys(["bare_scales", "bare_norms", "squared_seconds"], zeros),
     }

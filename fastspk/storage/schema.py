@@ -193,8 +193,7 @@ CALIBRATION = Record(
     slope=TERMS,
     offset=TERMS,
     tail_shape=POSITIVE,
-    others_weight=SHARE,
-    others_level=TERMS,
+    others=TERMS,
     crowding=SHARE,
     least_seconds=POSITIVE,
     usual_seconds=POSITIVE,
@@ -279,7 +278,6 @@ GALLERY = Record(
             bare_codes=Array("int8", "speakers", "bare dimensions"),
             bare_scales=floats("speakers"),
             bare_norms=floats("speakers"),
-            pauses=floats("speakers", "bands"),
             squared_seconds=floats("speakers"),
             statistics=floats("speakers", "statistics"),
         )

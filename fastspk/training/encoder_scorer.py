@@ -19,11 +19,11 @@ from fastspk.frontend.spectrum import BANDS, spectrogram
 from fastspk.frontend.speech import Speech
 from fastspk.pipeline.recalibrate import LabelledTrials
 from fastspk.pipeline.stages import ENCODER, Stages
-from fastspk.scoring.calibration import CONSTANT
+from fastspk.scoring.calibration import CONSTANT, Calibration, plus
 from fastspk.scoring.scorer import Scorer, Weight
 from fastspk.scoring.space import Space
-from fastspk.training.calibration_fit import Shift, Transfer, fitted_tail, with_ratios
 from fastspk.training.channels import Channel, Surroundings
+from fastspk.training.regressions import USUAL_RATE, fitted_tail, with_ratios
 from fastspk.training.sample_voices import sample_voices
 from fastspk.training.speech_store import SpeechStore
 
@@ -41,9 +41,9 @@ _BETWEEN = 0.3
 _RANK = 64
 _NEAREST_SHARE = 0.15
 _FITTED = ("shared murk", "unshared murk", "shared length", "cohort mean", "cohort deviation")
-_TRANSFER = Transfer(
-    _FITTED, Shift({}, {CONSTANT: 2.0}), Shift({}, {CONSTANT: 1.7}), others_weight=0.9, spread=1.1
-)
+# From the sample voices to real galleries, chosen on real speech: how much more impostors score in the tail
+# and on average, the factor on the tail's scale, and the weight of a clip's scores with the other speakers.
+_TAIL_MARGIN, _MEAN_MARGIN, _SPREAD, _OTHERS_WEIGHT = 2.0, 1.7, 1.1, 0.9
 
 
 class Labels(NamedTuple):
@@ -134,7 +134,19 @@ def _fitted(scorer: Scorer, embeddings: Embeddings, labels: Labels) -> Scorer:
     return replace(
         scorer,
         space=_space(scorer.space, joined, labels.channels),
-        calibration=with_ratios(fitted_tail(every, _TRANSFER), every),
+        calibration=with_ratios(_with_margins(fitted_tail(every, _FITTED, _OTHERS_WEIGHT)), every),
+    )
+
+
+def _with_margins(tail: Calibration) -> Calibration:
+    scale = tail.scale[CONSTANT]
+    return replace(
+        tail,
+        location=plus(
+            tail.location, constant=_TAIL_MARGIN - (_SPREAD - 1) * scale * tail.depth_of(USUAL_RATE)
+        ),
+        scale={CONSTANT: _SPREAD * scale},
+        others=plus(tail.others, constant=-_OTHERS_WEIGHT * _MEAN_MARGIN),
     )
 
 

@@ -24,9 +24,8 @@ _STRANGERS = 30
 LEAST_SECONDS = 7
 _ENROLMENT_SECONDS = (4, 24)
 _TEST_SECONDS = (1.2, 20)
-# How likely a world's people are to have no channel but their own, and to enrol without one.
+# How likely a world's people are to have no channel but their own.
 _UNTOUCHED = 0.15
-_CLEAN_ENROLMENT = 0.2
 # A hard world's people are so many, and have at least this share of the speech that enrolling needs.
 _ALIKE, _ALIKE_SECONDS = 45, 0.7
 
@@ -49,6 +48,8 @@ class Worlds:
     microphone_db: ClassVar[float] = 4
     # How likely a world's people are to share each part of their channel, and their own microphones' sound.
     sharing: ClassVar[tuple[float, float]] = (0.7, 0.35)
+    # How likely they are to enrol with no channel but their own.
+    clean_enrolment: ClassVar[float] = 0.2
     # The speeds that they speak at: adults, or adults and children.
     populations: ClassVar[Sequence[Sequence[float]]] = ((1.0,), (1.0,), (0.9, 1.0, 1.1), (1.0, 1.2, 1.32))
 
@@ -65,7 +66,7 @@ class Worlds:
         enrolment_size = int(log_uniform(rng, *_ENROLMENT_SECONDS) * RATE)
         speeds = self.populations[int(rng.integers(len(self.populations)))]
         channels = self._channels(rng)
-        is_clean = rng.random() < _CLEAN_ENROLMENT
+        is_clean = rng.random() < self.clean_enrolment
         # Everyone was recorded on a microphone of their own. With that evened out, they share one.
         common = _spectrum_db(self.store.speech(0)) if rng.random() < self.sharing[1] else None
 
@@ -119,6 +120,7 @@ class HardWorlds(Worlds):
 
     microphone_db = 7
     sharing = (1, 1)
+    clean_enrolment = 0.35
     populations = ((1.0,), (1.0,), (0.9,), (1.1,), (1.2,))
 
     def people(self, rng: np.random.Generator) -> SpeechStore:

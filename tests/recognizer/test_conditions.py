@@ -1,14 +1,14 @@
 """What a threshold knows of a trial, against the same measures taken segment by segment."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose
 from scipy.spatial.distance import cdist
 
 import fastspk
 from fastspk.audio.reading import read_audio
 from fastspk.embedding.quantised import unit
-from fastspk.frontend.speech import Speech
 from fastspk.pipeline.trials import embed_for
 from fastspk.recognizer import snapshot
 
@@ -16,12 +16,13 @@ pytestmark = pytest.mark.filterwarnings("ignore::fastspk.EnrollmentWarning")
 
 
 def trial(recognizer, clip):
-    """The wide-band scorer's conditions for the only speaker, with the clip's and the speaker's sides."""
+    """The wide-band scorer's conditions for the only speaker, after the score."""
     model, _ = snapshot(recognizer)
     scorer, voiceprints = model.stages.scorers["wide"], model.gallery.voiceprints["wide"]
+    scorer = replace(scorer, calibration=scorer.calibration.knowing(["sameness"]))
     probes = scorer.probes(embed_for(model, [model.find_speech(read_audio(clip))], ["wide"]), "compiled")
     scores, conditions = scorer.compare(probes, voiceprints, "compiled")
-    return scores.item(), {name: each.item() for name, each in conditions.items()}, probes, voiceprints
+    return scores.item(), {name: each.item() for name, each in conditions.items()}
 
 
 @pytest.fixture(scope="module")
@@ -46,7 +47,7 @@ def test_sameness_and_the_bare_cosine_follow_from_the_segments(clips, one_by_one
     weights = np.outer(shares, shares) * (1 - np.eye(3))
     cosines = 1 - cdist(enrolled, enrolled, "cosine")
 
-    score, conditions, *_ = trial(one_by_one, clips[0])
+    score, conditions = trial(one_by_one, clips[0])
     expected = np.average([*cosines.ravel(), 0.65], weights=[*weights.ravel(), 0.1])
     assert conditions["sameness"] == pytest.approx(expected, abs=0.005)
     bare = (score - conditions["bare excess"]) * model.stages.scorers["wide"].space.usual_deviation
@@ -59,18 +60,11 @@ def test_the_conditions_do_not_depend_on_how_speech_was_enrolled(clips, one_by_o
     assert trial(merged, clips[0])[1] == pytest.approx(trial(one_by_one, clips[0])[1], abs=0.05)
 
 
-def test_the_pause_gap_is_a_distance(clips, one_by_one):
-    _, conditions, probes, voiceprints = trial(one_by_one, clips[0])
-    distance = cdist(probes.pauses, voiceprints.pauses).item()
-    assert conditions["pause gap"] == pytest.approx(np.tanh(distance / 8), abs=1e-3)
-    assert trial(fastspk.Recognizer().enroll("Ana", clips[0]), clips[0])[1]["pause gap"] < 0.01
-
-
-def test_pauses_hold_the_background_and_not_the_voice():
-    model = fastspk.Recognizer()._empty_model()
-    tilt = np.linspace(-2, 2, 80)
-    voices = np.exp(np.random.default_rng(0).normal(12, 1, (2, 1, 80)))
-    is_spoken = np.arange(200)[:, None] % 50 < 30
-    powers = (np.exp(tilt) + voices * is_spoken) / model.stages.front_end.emphasis
-    pauses = model.embedder.embed([Speech(power.astype(np.float32)) for power in powers], ["network"]).pauses
-    assert_allclose(pauses, [tilt.reshape(16, 5).mean(axis=1)] * 2, atol=0.2)
+def test_coherence_is_the_length_of_the_mean_embedding(clips):
+    """So it stays if the same speech comes again, and falls if other speech does."""
+    once, twice, varied = (
+        trial(fastspk.Recognizer().enroll("Ana", chosen), clips[0])[1]["coherence"]
+        for chosen in (clips[1:2], clips[1:2] * 2, clips[1:3])
+    )
+    assert twice == pytest.approx(once, rel=1e-4)
+    assert varied < 0.95 * once

@@ -1,5 +1,7 @@
 """A background model of one's own, and the steps that make it."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import soundfile
@@ -10,7 +12,8 @@ import fastspk
 from fastspk.audio.synthetic import Voice
 from fastspk.embedding.quantised import unit
 from fastspk.pipeline.recalibrate import LabelledTrials
-from fastspk.training import calibration_fit, people, pretraining, worlds
+from fastspk.pipeline.trials import rate_for_each
+from fastspk.training import calibration_fit, people, pretraining, regressions, threshold_fit, worlds
 
 
 @pytest.fixture(scope="module")
@@ -53,7 +56,8 @@ def test_people_who_are_held_out_calibrate_it(speech, monkeypatch, tmp_path):
     monkeypatch.setattr(pretraining, "_MOST_SOUNDS", 4)
     monkeypatch.setattr(worlds, "LEAST_SECONDS", 2)
     monkeypatch.setattr(worlds, "ENROLLED", 3)
-    monkeypatch.setattr(calibration_fit, "_WORLDS", 12)
+    monkeypatch.setattr(calibration_fit, "_USUAL_WORLDS", 8)
+    monkeypatch.setattr(calibration_fit, "_HARD_WORLDS", 12)
     own = fastspk.train_background(tmp_path / "list.csv", steps=0).stages.scorers["narrow"].calibration
     assert own != fastspk.Recognizer()._empty_model().stages.scorers["narrow"].calibration
     assert own.scale["constant"] > 0
@@ -66,13 +70,41 @@ def test_a_fitted_threshold_follows_the_conditions():
     is_target = rng.random(100_000) < 0.1
     scores = 6 * conditions["shared murk"] + 2 * rng.standard_normal(100_000) + 10 * is_target
     trials = LabelledTrials(scores, is_target, conditions)
-    transfer = calibration_fit.Transfer(
-        ("shared murk", "decoy likeness"), *[calibration_fit.Shift({}, {})] * 2
-    )
-    calibration = calibration_fit.with_ratios(calibration_fit.fitted_tail(trials, transfer), trials)
+    tail = regressions.fitted_tail(trials, ("shared murk", "decoy likeness"), others_weight=0)
+    calibration = regressions.with_ratios(tail, trials)
     accepted = calibration.ratios(scores, conditions) >= calibration.thresholds(0.01, conditions)
     for half in (conditions["shared murk"] < 0.5, conditions["shared murk"] >= 0.5):
         assert accepted[half & ~is_target].mean() == pytest.approx(0.01, abs=0.003)
+
+
+def simulated_gallery(rng):
+    """Scores gain from a condition, from a part that is noise, and from a lift that the others show."""
+    is_target = np.eye(50, 20, dtype=bool)
+    conditions = {"murk": np.full((1, 1), rng.random()), "noise": rng.normal(0, 2, is_target.shape)}
+    scores = 6 * conditions["murk"] + conditions["noise"] + rng.normal(0, 1, (50, 1)) + 6 * is_target
+    scores += rng.normal(0, 1.5, scores.shape)
+    conditions["length"] = np.zeros((1, 1))
+    return threshold_fit.GalleryTrials(scores, conditions, is_target, ~is_target.any(axis=1))
+
+
+def test_fitted_thresholds_find_what_moves_strangers_and_hold_on_new_galleries():
+    rng = np.random.default_rng(0)
+    galleries = [simulated_gallery(rng) for _ in range(400)]
+    fitted = threshold_fit.fitted_thresholds(galleries[:200], ["murk", "noise"], ["score", "murk", "noise"])
+    assert fitted.location["murk"] == pytest.approx(6, abs=0.6)
+    assert fitted.location["noise"] == pytest.approx(1, abs=0.1)
+    assert fitted.others["score"] > 0.3
+
+    fitted = replace(fitted, slope={"constant": 1.0}, offset={"constant": 0.0})
+    everyone = np.ones(20, bool)
+    said = np.array(
+        [
+            scores >= fitted.thresholds_among(scores, everyone, 0.01, rate_for_each(20, 0.01), conditions)
+            for scores, conditions, *_ in galleries[200:]
+        ]
+    )
+    assert said[:, 20:].any(axis=2).mean() < 0.02
+    assert said[:, range(20), range(20)].mean() > 0.4
 
 
 def test_people_are_grouped_as_by_average_linkage_of_all():
