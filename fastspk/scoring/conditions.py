@@ -88,5 +88,6 @@ def conditions_of(
             np.add, lambda side: np.log(side.cohort_deviations / _USUAL_DEVIATION)
         ),
     }
-    needed = {name: make() for name, make in makers.items() if name in calibration.location}
+    terms = calibration.location | calibration.others
+    needed = {name: make() for name, make in makers.items() if name in terms}
     return {**parts, **needed, "length": calibration.length(probes.seconds)[:, None]}

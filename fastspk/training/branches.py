@@ -102,11 +102,13 @@ class BranchTrainer:
         return self._setting(pooler).weight
 
     def space(self, embedder: Embedder, scorer: Scorer) -> Space:
-        """With some voices' mean embeddings as its cohort."""
+        """With some voices' mean embeddings as its cohort, if there are enough to make one."""
+        dimensions = sum(embedder.branches[name].dimensions for name in scorer.weights)
+        empty = Space.plain(np.empty((0, dimensions), np.float32))
+        if len(self._voices) <= empty.nearest:
+            return empty
         members = self._rng.permutation(len(self._voices))[:_COHORT]
-        scatter = Scatter(
-            len(self._voices), sum(embedder.branches[name].dimensions for name in scorer.weights)
-        )
+        scatter = Scatter(len(self._voices), dimensions)
         for labels, segments in self._batches(1, set(members)):
             scatter.add(scorer.join(embedder.embed(segments, scorer.branch_names)), labels)
         return Space.plain(scatter.totals()[1][members])

@@ -50,7 +50,7 @@ RECIPES = {
         (*_COMMON, "clip reliability", "shared length", "cohort deviation"),
         (SCORE, UNSTEADY_EXCESS, "reliability"),
         {CONSTANT: 0.2, BARE_EXCESS: 0.05},
-        {CONSTANT: 0.2},
+        {CONSTANT: 0.42, "reliability": -3, "sameness": 3},
     ),
     True: Recipe(
         (*_COMMON, COHORT_GAIN, "reliable excess", "cohort mean", "sameness", "one segment"),

@@ -23,7 +23,7 @@ from fastspk.scoring.calibration import CONSTANT, Calibration, plus
 from fastspk.scoring.scorer import Scorer, Weight
 from fastspk.scoring.space import Space
 from fastspk.training.channels import Channel, Surroundings
-from fastspk.training.regressions import USUAL_RATE, fitted_tail, with_ratios
+from fastspk.training.regressions import BLANK, USUAL_RATE, fitted_tail, with_ratios
 from fastspk.training.sample_voices import sample_voices
 from fastspk.training.speech_store import SpeechStore
 
@@ -70,7 +70,7 @@ def encoder_stages(encoder: Encoder, background: Stages) -> Stages:
         built_in,
         weights={ENCODER: Weight(1.0, 1.0)} | weights,
         space=built_in.space.after(size),
-        calibration=built_in.calibration.knowing(_FITTED),
+        calibration=BLANK.knowing(_FITTED),
         adaptation=None,
         segment_frames=Excerpts().most,
         copy_share=0.0,

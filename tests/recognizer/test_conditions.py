@@ -1,6 +1,5 @@
 """What a threshold knows of a trial, against the same measures taken segment by segment."""
 
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -19,7 +18,6 @@ def trial(recognizer, clip):
     """The wide-band scorer's conditions for the only speaker, after the score."""
     model, _ = snapshot(recognizer)
     scorer, voiceprints = model.stages.scorers["wide"], model.gallery.voiceprints["wide"]
-    scorer = replace(scorer, calibration=scorer.calibration.knowing(["sameness"]))
     probes = scorer.probes(embed_for(model, [model.find_speech(read_audio(clip))], ["wide"]), "compiled")
     scores, conditions = scorer.compare(probes, voiceprints, "compiled")
     return scores.item(), {name: each.item() for name, each in conditions.items()}
