@@ -128,7 +128,7 @@ def raw_scores(model: Model, groups: Sequence[EmbeddedGroup]) -> Iterator[RawSco
 
 
 def rate_among_alike(false_accept_rate: float) -> float:
-    """For a search or a comparison, whose strangers are seldom a fair sample: most have the speaker's sex."""
+    """For a search or a comparison, whose strangers tend to come from the same source as the speaker."""
     return false_accept_rate / 3
 
 

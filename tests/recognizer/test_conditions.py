@@ -1,6 +1,5 @@
 """What a threshold knows of a trial, against the same measures taken segment by segment."""
 
-
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist

@@ -95,6 +95,21 @@ def test_callers_who_say_the_same_words_on_one_line(speech, size, limit):
     assert accepted_through(line, speech / "onemic", size) <= limit
 
 
+@pytest.mark.parametrize("size", [1, 5])
+def test_strangers_who_speak_for_half_a_minute(speech, size):
+    labelled = read(speech / "learners/enroll")
+    speakers = np.unique(labelled[1])[::3]
+    long = [
+        (np.concatenate([samples for samples, _ in of(labelled, [name])[0]]), RATE) for name in speakers[20:]
+    ]
+    named = [
+        match.speaker is not None
+        for known in speakers[:20].reshape(-1, size)[:6]
+        for match in fastspk.Recognizer().fit(*of(labelled, known)).identify_many(long)
+    ]
+    assert np.mean(named) <= 0.03
+
+
 def test_someone_who_enrolled_up_close_is_named_from_across_a_room(speech):
     tests = across_a_room(speech, read(speech / "sessions/test"))
     named, accepted = shares(read(speech / "sessions/enroll"), tests, 5, 4)
