@@ -8,6 +8,8 @@ from speech_sets import of_speakers, parser, print_table, read
 import fastspk
 
 RATE, TURNS, COLLAR, CHUNK = 16000, 14, 0.25, 1600
+# Asking for `current` takes most of the time, so only every so-manyth conversation is followed live.
+FOLLOWED = 7
 
 
 def conversation(test, speakers, rng):
@@ -51,7 +53,10 @@ def measure(enrolment, test, conversations, seed=0):
         recognizer = fastspk.Recognizer().fit(*of_speakers(enrolment, known))
         samples, truth = conversation(test, [stranger, *known], rng)
         truth = [(start, end, None if name == stranger else name) for start, end, name in truth]
-        turns, guesses = follow(recognizer, samples)
+        is_followed = index % FOLLOWED == 0
+        turns, guesses = (
+            follow(recognizer, samples) if is_followed else (recognizer.timeline((samples, RATE)), [])
+        )
 
         times = np.arange(0, len(samples) / RATE, 0.01)
         expected, said = labels(truth, times, COLLAR), labels(turns, times)
@@ -59,7 +64,7 @@ def measure(enrolment, test, conversations, seed=0):
         wrong += list(((said != expected) & (said != ""))[expected != ""])
         moments = np.arange(1, len(guesses) + 1) * CHUNK / RATE
         for start, end, name in truth:
-            if name:
+            if name and is_followed:
                 right = moments[(moments > start) & (moments <= end) & (np.array(guesses, object) == name)]
                 delays.append(right[0] - start if len(right) else np.inf)
     return 100 * np.mean(missed), 100 * np.mean(wrong), np.median(delays)

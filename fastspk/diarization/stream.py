@@ -30,7 +30,7 @@ _NEW_FRAMES, _HELD_FRAMES = 200, 20
 # A cell is final once so many have followed it.
 _LAG = 10
 # A missed name costs a timeline as much as a wrong one, so its rate is this many times that of `identify`.
-_LENIENCE = 4
+_LENIENCE = 2
 
 
 def _extended(turn: Turn | None, following: Turn) -> Turn | None:

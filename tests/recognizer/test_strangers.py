@@ -171,16 +171,19 @@ def test_a_large_gallery(speech):
 def test_a_timeline(speech):
     enrolment, tests = read(speech / "sessions/enroll"), read(speech / "sessions/test")
     right, named_strangers = [], []
-    for people in np.unique(tests[1])[:40].reshape(-1, 5):
-        recognizer = fastspk.Recognizer().fit(*of(enrolment, people[:4]))
+    groups = np.unique(tests[1])[:40].reshape(-1, 5)
+    for own, next_group in zip(groups, np.roll(groups, 1, axis=0), strict=True):
+        known = own[:4]
+        people = [known[0], own[4], known[1], *next_group[:2], *known[2:], next_group[2]]
+        recognizer = fastspk.Recognizer().fit(*of(enrolment, known))
         said = [of(tests, [name])[0][take][0] for take in range(2) for name in people]
         turns = recognizer.timeline((np.concatenate(said), RATE))
         ends = np.cumsum(list(map(len, said))) / RATE
-        for name, end in zip([*people[:4], None] * 2, ends, strict=True):
+        for name, end in zip([name if name in known else None for name in people] * 2, ends, strict=True):
             for time in end - np.array([1, 2, 3]):
                 heard = next((turn.speaker for turn in turns if turn.start <= time < turn.end), "")
                 (right if name else named_strangers).append(heard == name if name else bool(heard))
-    assert np.mean(right) > 0.66
+    assert np.mean(right) > 0.74
     assert np.mean(named_strangers) < 0.1
 
 
