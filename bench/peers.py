@@ -2,6 +2,7 @@
 
 from timing import in_turns  # isort: skip
 
+import os
 import warnings
 from functools import partial
 
@@ -23,6 +24,8 @@ def resemblyzer():
     import torch
 
     torch.set_num_threads(1)
+    # The weights in its package are in an old format, which PyTorch now reads only when told to.
+    os.environ["TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD"] = "1"
     encoder = resemblyzer.VoiceEncoder("cpu", verbose=False)
     return lambda clips: [encoder.embed_utterance(resemblyzer.preprocess_wav(*clip)) for clip in clips]
 
