@@ -41,6 +41,13 @@ class LabelledTrials(NamedTuple):
     is_target: Mask
     conditions: Conditions
 
+    @classmethod
+    def of(cls, scores: Floats, is_target: Mask, conditions: Conditions) -> LabelledTrials:
+        """From conditions that only broadcast against the scores."""
+        return cls(
+            scores, is_target, {key: np.broadcast_to(each, scores.shape) for key, each in conditions.items()}
+        )
+
     def only(self, chosen: Mask) -> LabelledTrials:
         conditions = {key: each[chosen] for key, each in self.conditions.items()}
         return LabelledTrials(self.scores[chosen], self.is_target[chosen], conditions)
@@ -90,12 +97,8 @@ def labelled_trials(
     parts = defaultdict(list)
     for blocks, name in zip(scored, names, strict=True):
         for block in blocks:
-            conditions = {
-                key: np.broadcast_to(each, block.values.shape) for key, each in block.conditions.items()
-            }
-            parts[block.scorer].append(
-                LabelledTrials(block.values, speakers[block.columns] == name, conditions)
-            )
+            is_target = speakers[block.columns] == name
+            parts[block.scorer].append(LabelledTrials.of(block.values, is_target, block.conditions))
     return {scorer: LabelledTrials.joined(rows) for scorer, rows in parts.items()}
 
 

@@ -76,11 +76,15 @@ def calibrated(model: Model, store: SpeechStore, surroundings: Surroundings, wor
     model = replace(model, stages=replace(model.stages, scorers=scorers))
     usual = _trials(model, Worlds(*setting), _USUAL_WORLDS, workers)
     hard = _trials(model, HardWorlds(*setting, directions_of(store, model)), _HARD_WORLDS, workers)
+    thresholds = {
+        is_adapted: _thresholds(alike, recipe)
+        for is_adapted, recipe in RECIPES.items()
+        if (alike := [gallery for key, each in hard.items() if key[1] == is_adapted for gallery in each])
+    }
     for (name, is_adapted), galleries in usual.items():
-        alike = [gallery for key, each in hard.items() if key[1] == is_adapted for gallery in each]
-        if alike:
+        if is_adapted in thresholds:
             trials = LabelledTrials.joined([gallery.labelled() for gallery in galleries])
-            own = with_ratios(_thresholds(alike, RECIPES[is_adapted]), trials)
+            own = with_ratios(thresholds[is_adapted], trials)
             change: dict[str, Any] = {"adaptation": Adaptation(own)} if is_adapted else {"calibration": own}
             scorers[name] = replace(scorers[name], **change)
     return replace(model.stages, scorers=scorers)

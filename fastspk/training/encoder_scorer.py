@@ -126,10 +126,11 @@ def _fitted(scorer: Scorer, embeddings: Embeddings, labels: Labels) -> Scorer:
             seconds=seconds, embeddings=joined * seconds[:, None], murk=probes.murk * seconds
         )
         scores, conditions = half.compare(probes, half.voiceprints(totals, _BACKEND), _BACKEND)
-        conditions = {name: np.broadcast_to(each, scores.shape) for name, each in conditions.items()}
         # All the targets are of one length, so they say nothing of how the ratios depend on it.
-        conditions["length"] = np.zeros_like(scores)
-        trials.append(LabelledTrials(scores, is_target, conditions).only((is_target | is_impostor) & tried))
+        conditions = {**conditions, "length": np.zeros_like(scores)}
+        trials.append(
+            LabelledTrials.of(scores, is_target, conditions).only((is_target | is_impostor) & tried)
+        )
     every = LabelledTrials.joined(trials)
     return replace(
         scorer,

@@ -38,12 +38,8 @@ class GalleryTrials(NamedTuple):
 
     def labelled(self) -> LabelledTrials:
         """Without enrolled people as impostors. They are tame, since adapting to them sets them apart."""
-        conditions = {
-            name: np.broadcast_to(each, self.scores.shape) for name, each in self.conditions.items()
-        }
-        return LabelledTrials(self.scores, self.is_target, conditions).only(
-            self.is_target | self.is_stranger[:, None]
-        )
+        trials = LabelledTrials.of(self.scores, self.is_target, self.conditions)
+        return trials.only(self.is_target | self.is_stranger[:, None])
 
 
 class _Decisions(NamedTuple):
