@@ -32,6 +32,8 @@ _BETWEEN, _WITHIN = 0.8, 0.3
 _RANK = 192
 _MEMBERS = 1500
 _NEAREST = 250
+# Of the cosines with those. It is the unit of the bare cosine, and so of the thresholds' margins.
+_USUAL_DEVIATION = 0.04
 
 
 def natural_channel(surroundings: Surroundings, rng: np.random.Generator) -> tuple[Channel, float]:
@@ -85,6 +87,5 @@ class ChannelSample:
         members = np.unique(np.linspace(0, len(embeddings) - 1, _MEMBERS).astype(int))
         mean, between, within = scatter.covariances()
         covariance = _BETWEEN * (between + np.outer(mean, mean)) + _WITHIN * within
-        return replace(Space.plain(embeddings[members]), nearest=_NEAREST).whitened(
-            covariance, _RANK, embedder.backend
-        )
+        space = replace(Space.plain(embeddings[members]), nearest=_NEAREST, usual_deviation=_USUAL_DEVIATION)
+        return space.whitened(covariance, _RANK, embedder.backend)
