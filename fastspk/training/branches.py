@@ -1,6 +1,7 @@
 """Fitting branches and a cohort to voices."""
 
 from collections.abc import Container, Iterator
+from functools import cache
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -65,7 +66,8 @@ class BranchTrainer:
         is_slow = options.features != ("cepstra",) and len(voices) > _MANY_VOICES
         self._rounds = 1 if is_slow else effort.rounds
         self._effort = effort
-        self._rng = np.random.default_rng(options.random_state)
+        self._rng = rng = np.random.default_rng(options.random_state)
+        self._condition = cache(lambda _: training_condition(rng, bandwidth, _MICROPHONE_DB))
 
     def supervector(self, kind: str, projection: Any) -> Supervector:
         def labelled_frames() -> Iterator[tuple[int, Any]]:
@@ -138,6 +140,6 @@ class BranchTrainer:
             if only is not None and voice not in only:
                 continue
             if not self._clean:
-                condition = training_condition(self._rng, self._bandwidth, _MICROPHONE_DB)
+                condition = self._condition(self._rng.integers(self._effort.conditions))
                 segment = condition.apply(segment, self._rng, self._options.backend)
             yield voice, segment

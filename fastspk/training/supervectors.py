@@ -37,10 +37,11 @@ class Effort(NamedTuple):
     frames: int  # that a projection and a mixture are fitted to
     length: int  # of a supervector, which sets the mixture's components. Its LDA takes the cube of this.
     rounds: int  # how many times over the speech is degraded for that LDA
+    conditions: int  # that it is degraded in. Drawing one costs more than applying it.
 
 
 # A background model is trained once, and a gallery's branches while the user waits.
-THOROUGH, QUICK = Effort(250_000, 4096, 3), Effort(60_000, 2048, 2)
+THOROUGH, QUICK = Effort(250_000, 4096, 3, 20_000), Effort(60_000, 2048, 2, 400)
 
 
 def new_projection(
