@@ -16,7 +16,7 @@ from fastspk.scoring.voiceprints import Probes, Voiceprints
 # dimensions agree than the steady ones, and what the score has beyond the cosine of the bare vectors.
 COHORT_GAIN, UNSTEADY_EXCESS, BARE_EXCESS = "cohort gain", "unsteady excess", "bare excess"
 # A cohort's cosines have about this mean and standard deviation, so that their terms are small.
-_USUAL_MEAN, _USUAL_DEVIATION = 0.1, 0.04
+_USUAL_MEAN, USUAL_DEVIATION = 0.1, 0.04
 _LEAST_SECONDS, _USUAL_SECONDS, _MOST_SECONDS = 0.5, 3, 30
 # One segment says nothing of sameness. This stands in, and weighs so much among all pairs.
 _PRIOR_SAMENESS, _PRIOR_WEIGHT = 0.65, 0.1
@@ -85,7 +85,7 @@ def conditions_of(
         # Recordings that are unlike all the cohort's may well be alike in that.
         "cohort mean": lambda: of_both(np.add, lambda side: side.cohort_means / _USUAL_MEAN - 1),
         "cohort deviation": lambda: of_both(
-            np.add, lambda side: np.log(side.cohort_deviations / _USUAL_DEVIATION)
+            np.add, lambda side: np.log(side.cohort_deviations / USUAL_DEVIATION)
         ),
     }
     terms = calibration.location | calibration.others

@@ -12,6 +12,7 @@ from fastspk.frontend.bandwidth import NARROW, bandwidth_of
 from fastspk.frontend.spectrum import RATE, spectrogram
 from fastspk.frontend.speech import Speech
 from fastspk.frontend.variants import at_speed
+from fastspk.scoring.conditions import USUAL_DEVIATION
 from fastspk.scoring.scorer import Scorer
 from fastspk.scoring.space import Space
 from fastspk.training.channels import Channel, Surroundings
@@ -32,8 +33,6 @@ _BETWEEN, _WITHIN = 0.8, 0.3
 _RANK = 192
 _MEMBERS = 1500
 _NEAREST = 250
-# Of the cosines with those. It is the unit of the bare cosine, and so of the thresholds' margins.
-_USUAL_DEVIATION = 0.04
 
 
 def natural_channel(surroundings: Surroundings, rng: np.random.Generator) -> tuple[Channel, float]:
@@ -87,5 +86,6 @@ class ChannelSample:
         members = np.unique(np.linspace(0, len(embeddings) - 1, _MEMBERS).astype(int))
         mean, between, within = scatter.covariances()
         covariance = _BETWEEN * (between + np.outer(mean, mean)) + _WITHIN * within
-        space = replace(Space.plain(embeddings[members]), nearest=_NEAREST, usual_deviation=_USUAL_DEVIATION)
+        # The bare cosine is measured in this deviation, and so are the thresholds' margins.
+        space = replace(Space.plain(embeddings[members]), nearest=_NEAREST, usual_deviation=USUAL_DEVIATION)
         return space.whitened(covariance, _RANK, embedder.backend)
